@@ -1,0 +1,1 @@
+"""Bundled models and examples. SOURCES.md says where each comes from."""

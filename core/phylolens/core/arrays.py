@@ -1,0 +1,66 @@
+"""Array types, and the checks that turn a user's numbers into trusted ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# Published weights are rounded to a few digits, so their sums are only near 1.
+SUM_TOLERANCE = 1e-3
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.setflags(write=False)
+    return array
+
+
+def non_negative(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
+    """A read-only copy of finite, non-negative numbers. `None` in `shape` allows any length."""
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be {_described(shape)}") from None
+    fits = array.ndim == len(shape) and all(
+        found == wanted or (wanted is None and found > 0)
+        for found, wanted in zip(array.shape, shape, strict=False)
+    )
+    if not fits:
+        raise InputError(f"{name} must be {_described(shape)}, not {_described(array.shape)}")
+    valid = (array >= 0) & (array < np.inf)
+    if not valid.all():
+        where = tuple(np.argwhere(~valid)[0])
+        found = "NaN" if np.isnan(array[where]) else f"{array[where]:g}"
+        raise InputError(f"{entry_name(name, where)} must be finite and not negative, not {found}")
+    return read_only(array)
+
+
+def non_negative_number(name: str, value: ArrayLike) -> float:
+    return float(non_negative(name, value, ()))
+
+
+def distributions(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
+    """Like `non_negative`, with the last axis summing to 1. Rounding is scaled away."""
+    array = non_negative(name, values, shape)
+    sums = array.sum(axis=-1, keepdims=True)
+    error = np.abs(sums - 1)
+    if error.max() > SUM_TOLERANCE:
+        where = np.unravel_index(error.argmax(), error.shape)
+        raise InputError(f"{entry_name(name, where[:-1])} must sum to 1, not {sums[where]:.6g}")
+    # Leaving exact sums alone lets a saved model load bit for bit.
+    return read_only(np.where(error < 1e-14, array, array / sums))
+
+
+def entry_name(name: str, index: tuple[Any, ...]) -> str:
+    return name + "".join(f"[{position}]" for position in index)
+
+
+def _described(shape: tuple[int | None, ...]) -> str:
+    if not shape:
+        return "a number"
+    sizes = " × ".join("n" if size is None else str(size) for size in shape)
+    return f"a list of {sizes} numbers" if len(shape) == 1 else f"a table of {sizes} numbers"

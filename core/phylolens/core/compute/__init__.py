@@ -1,0 +1,1 @@
+"""How work runs: compilation, vector lanes, threads, surfaces and optimisation."""

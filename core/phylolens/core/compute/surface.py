@@ -1,0 +1,127 @@
+"""A log-likelihood over a grid of two parameters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from ..errors import InputError
+from .optimise import DROP_95
+from .threads import Progress, parallel_map
+
+MAX_POINTS = 1025  # along one axis
+
+# The log-likelihoods at points given by their two coordinates; NaN where there is no model.
+Evaluate = Callable[[Floats, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A parameter and the range to cover, in even steps of its logarithm if `log`."""
+
+    name: str
+    low: float
+    high: float
+    log: bool = True
+
+    def __post_init__(self) -> None:
+        if not (-np.inf < self.low < self.high < np.inf) or (self.log and self.low <= 0):
+            kind = "positive, finite" if self.log else "finite"
+            found = f"{self.low:g} to {self.high:g}"
+            raise InputError(f"the range of {self.name} must be {kind} and rising, not {found}")
+
+    def at(self, shares: ArrayLike) -> Floats:
+        """The values that lie these shares of the way along the axis."""
+        shares = np.asarray(shares, dtype=float)
+        if self.log:
+            return self.low * (self.high / self.low) ** shares
+        return self.low + (self.high - self.low) * shares
+
+    def points(self, count: int) -> Floats:
+        return self.at(np.linspace(0, 1, count))
+
+
+@dataclass(frozen=True)
+class Surface:
+    """`values[row, column]` is the log-likelihood at `(x[column], y[row])`."""
+
+    x_axis: Axis
+    y_axis: Axis
+    values: Floats
+
+    @property
+    def x(self) -> Floats:
+        return self.x_axis.points(self.values.shape[1])
+
+    @property
+    def y(self) -> Floats:
+        return self.y_axis.points(self.values.shape[0])
+
+    @cached_property
+    def maximum(self) -> tuple[float, float, float]:
+        """x, y and the value at the best grid point."""
+        known = np.where(np.isnan(self.values), -np.inf, self.values)
+        row, column = np.unravel_index(known.argmax(), known.shape)
+        return float(self.x[column]), float(self.y[row]), float(known[row, column])
+
+    @property
+    def confidence_level(self) -> float:
+        """The log-likelihood on the edge of the 95% likelihood-ratio region."""
+        return self.maximum[2] - DROP_95[2]
+
+    def interpolated(self, points: int) -> "Surface":
+        """A finer grid for drawing: by cubic splines, or by nearest points if there are holes."""
+        from scipy.interpolate import RectBivariateSpline
+
+        shares = np.linspace(0, 1, points)
+        if min(self.values.shape) > 3 and np.isfinite(self.values).all():
+            knots = (np.linspace(0, 1, count) for count in self.values.shape)
+            values = RectBivariateSpline(*knots, self.values)(shares, shares)
+        else:
+            nearest = (np.rint(shares * (count - 1)).astype(int) for count in self.values.shape)
+            values = self.values[np.ix_(*nearest)]
+        return Surface(self.x_axis, self.y_axis, values)
+
+
+def sharpening(
+    evaluate: Evaluate,
+    x_axis: Axis,
+    y_axis: Axis,
+    points: int,
+    *,
+    chunk: int = 1,
+    progress: Progress | None = None,
+) -> Iterator[Surface]:
+    """Ever finer surfaces, ending at `points` × `points`. No point is evaluated twice.
+
+    Each grid halves the steps of the one before, so 17, 33 or 65 points give the most stages.
+    A thread takes `chunk` points at a time.
+    """
+    if x_axis.name == y_axis.name:
+        raise InputError(f"a surface needs two different parameters, not {x_axis.name} twice")
+    if not 2 <= points <= MAX_POINTS:
+        raise InputError(f"a surface takes 2 to {MAX_POINTS} points along an axis, not {points}")
+    x, y = np.meshgrid(x_axis.points(points), y_axis.points(points))
+    values, done = np.empty_like(x), np.zeros(x.shape, dtype=bool)
+
+    def fill(indices: np.ndarray) -> None:
+        values.flat[indices] = evaluate(x.flat[indices], y.flat[indices])
+
+    def report(before: float, after: float, share: float) -> None:
+        if progress:
+            progress(before + (after - before) * share)
+
+    stride = 1
+    while (points - 1) % (2 * stride) == 0 and (points - 1) // (2 * stride) >= 4:
+        stride *= 2
+    while stride:
+        wanted = done.copy()
+        wanted[::stride, ::stride] = True
+        new = np.flatnonzero(wanted & ~done)
+        chunks = np.array_split(new, -(-len(new) // chunk))
+        parallel_map(fill, chunks, partial(report, done.mean(), wanted.mean()))
+        yield Surface(x_axis, y_axis, values[::stride, ::stride].copy())
+        done, stride = wanted, stride // 2

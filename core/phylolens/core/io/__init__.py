@@ -1,0 +1,15 @@
+"""Readers and writers. A reader takes a path or an `Upload`, and finds the format from content."""
+
+from .files import Source, Upload, write_whole
+from .sequences import read_alignment, read_sequences
+from .writers import ALIGNMENT_FORMATS, format_alignment
+
+__all__ = [
+    "ALIGNMENT_FORMATS",
+    "Source",
+    "Upload",
+    "format_alignment",
+    "read_alignment",
+    "read_sequences",
+    "write_whole",
+]

@@ -1,0 +1,46 @@
+"""MixDom: statistical alignment with insertions and deletions of fragments and of whole domains."""
+
+from .divergence import TimeFit, fit_time
+from .files import BUNDLED, from_document, load, save, to_document
+from .likelihood import alignment_log_likelihood, log_likelihood, singlet_log_likelihood
+from .model import Model
+from .named_parameters import Parameter, parameter_values, parameters, with_values
+from .paths import Path, sample_alignments, viterbi
+from .posterior import AlignedPair, align
+from .simulation import SimulatedPair, simulate
+from .special_cases import tkf91, tkf92
+from .surfaces import axis_around, sharpening_surface, surface
+from .transitions import Transitions, pair_transitions, singlet_transitions
+
+__all__ = [
+    "BUNDLED",
+    "AlignedPair",
+    "Model",
+    "Parameter",
+    "Path",
+    "SimulatedPair",
+    "TimeFit",
+    "Transitions",
+    "align",
+    "alignment_log_likelihood",
+    "axis_around",
+    "fit_time",
+    "from_document",
+    "load",
+    "log_likelihood",
+    "pair_transitions",
+    "parameter_values",
+    "parameters",
+    "sample_alignments",
+    "save",
+    "sharpening_surface",
+    "simulate",
+    "singlet_log_likelihood",
+    "singlet_transitions",
+    "surface",
+    "tkf91",
+    "tkf92",
+    "to_document",
+    "viterbi",
+    "with_values",
+]

@@ -1,0 +1,202 @@
+"""The Backward pass, which turns a Forward pass into posteriors.
+
+Forward is known exactly everywhere, so once a tile is done the probability that the path comes
+in through each of its edges is known too. Tiles that the path all but surely avoids are
+skipped, and the others are replayed from their checkpoints.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..compute.jit import inline, kernel
+from ..compute.lanes import (
+    WIDTH,
+    Span,
+    align_stack,
+    aligned_empty,
+    as_floats,
+    as_lanes,
+    constant_length,
+    power_of_two,
+)
+from . import tiles
+from .factors import DD, II, MD, MI, MM, ROWS, TOP_SIZE, domain_size, reversal
+from .forward import Pair, Pass, in_lanes
+from .recurrence import SCALE, carried, headers, within_domain
+from .tiles import Batch, Tiling
+
+# An edge is dropped below this probability. Summed over all tiles, that is still rounding error.
+NEGLIGIBLE = 1e-18
+
+
+class Posteriors(NamedTuple):
+    """Row 0 of the per-residue arrays stands for no residue, and rows past the end are padding."""
+
+    match: Floats  # (len(x), len(y))
+    x: Floats  # (rows, NF + 2): (domain, fragment type), in an unmatched domain, in any gap
+    y: Floats
+    x_by_partner: Floats  # (rows, symbols + 1, NF): matched to that symbol; empty unless asked for
+    y_by_partner: Floats
+    live: NDArray[np.bool_]  # the tiles that were not skipped
+
+
+class _Scratch(NamedTuple):
+    tape: Floats
+    matches: Floats  # (side, side) vectors
+    residues: Floats  # (2, side, NF + 2) vectors
+
+
+def run_backward(forward: Pass, *, by_partner: bool = False) -> Posteriors:
+    tiling, side = forward.tiling, forward.tiling.side
+    size, counts = tiling.domains * len(tiling.types), tiles.tile_counts(tiling)
+    rows, columns = (count * side for count in counts)
+    symbols = len(forward.pair.single) * by_partner
+    found = Posteriors(
+        np.zeros((tiling.rows - 1, tiling.columns - 1)),
+        np.zeros((rows, size + 2)),
+        np.zeros((columns, size + 2)),
+        np.zeros((rows, symbols, size)),
+        np.zeros((columns, symbols, size)),
+        np.zeros(counts, dtype=bool),
+    )
+    scratch = _Scratch(
+        tiles.new_tape(tiling), aligned_empty(side * side), aligned_empty(2 * side * (size + 2))
+    )
+    _backward(
+        tiling,
+        tiles.new_batch(tiling),
+        forward.pair,
+        in_lanes(forward.factors),
+        in_lanes(forward.factors[reversal(tiling.domains, len(tiling.types))]),
+        forward.checkpoints,
+        tiles.new_edges(tiling, tiling.rows - 1, tiling.columns - 1),
+        (forward.mass, forward.exponent),
+        scratch,
+        found,
+    )
+    return found
+
+
+@inline
+def _tally(
+    tiling: Tiling, factors: Span, channels: tuple[Span, Span, Span], i: int, j: int, context: Any
+) -> None:
+    """Multiply the taped Forward mass at a point by the Backward mass that has just left it."""
+    tape, matches, residues, (total, exponent) = context
+    types = constant_length(tiling.types)
+    size = tiling.domains * types
+    record = tape[(i * tiling.side + j) * tiles.tape_size(tiling) :]
+    # Only a point that no path crosses can reach the cap, which keeps 0 × ∞ away.
+    shortfall = max(exponent - record[5 * size] - channels[0][SCALE], -900.0)
+    unit = power_of_two(0.0 - shortfall) * (1.0 / total)
+    of_x, of_y = residues[i * (size + 2) :], residues[(tiling.side + j) * (size + 2) :]
+    entering = headers(channels)
+    matched = deleted = inserted = gaps_x = gaps_y = 0.0
+    for n in range(tiling.domains):
+        rows = factors[TOP_SIZE + n * domain_size(types) + ROWS :]
+        staying, mass = within_domain(channels, n, types), record[5 * types * n :]
+        for f in range(types):
+            mm, mi, md = MM * types + f, MI * types + f, MD * types + f
+            ii, dd = II * types + f, DD * types + f
+            # Backward's insertions are Forward's deletions.
+            pair = mass[mm] * carried(staying[MM], entering[MM], rows, mm, f, None) * unit
+            gap_x = mass[md] * carried(staying[MI], entering[MI], rows, mi, f, None)
+            gap_y = mass[mi] * carried(staying[MD], entering[MD], rows, md, f, None)
+            only_x = mass[dd] * carried(staying[II], entering[II], rows, ii, f, None)
+            only_y = mass[ii] * carried(staying[DD], entering[DD], rows, dd, f, None)
+            gap_x, gap_y = gap_x + only_x, gap_y + only_y
+            of_x[n * types + f] += pair + gap_x * unit
+            of_y[n * types + f] += pair + gap_y * unit
+            gaps_x, gaps_y = gaps_x + gap_x, gaps_y + gap_y
+            mass[mm] = pair
+            matched, deleted, inserted = matched + pair, deleted + only_x, inserted + only_y
+    matches[i * tiling.side + j] = matched
+    of_x[size] += deleted * unit
+    of_y[size] += inserted * unit
+    of_x[size + 1] += gaps_x * unit
+    of_y[size + 1] += gaps_y * unit
+
+
+_sweep_backward = tiles.make_sweep(True, _tally)
+
+
+@inline
+def _collect(
+    tiling: Tiling, pair: Pair, scratch: _Scratch, lane: int, row: int, column: int, found: Any
+) -> None:
+    """Add one lane's tile to the posteriors, and mark the tiles that paths come from."""
+    side, types = tiling.side, len(tiling.types)
+    size, top, left = tiling.domains * types, row * side, column * side
+    matches, residues = as_floats(scratch.matches)[lane:], as_floats(scratch.residues)[lane:]
+    match, of_x, of_y, x_by_partner, y_by_partner, live = found
+    for step in range(side):
+        for k in range(size + 2):
+            of_x[top + step, k] += residues[(step * (size + 2) + k) * WIDTH]
+            of_y[left + step, k] += residues[((side + step) * (size + 2) + k) * WIDTH]
+    first_j, stop_j = max(left, 1), min(left + side, tiling.columns)
+    for i in range(max(top, 1), min(top + side, tiling.rows)):
+        target = as_floats(match)[(i - 1) * (tiling.columns - 1) :]
+        for j in range(first_j, stop_j):
+            target[j - 1] = min(matches[((i - top) * side + j - left) * WIDTH], 1.0)
+        for j in range(first_j, stop_j if x_by_partner.size else 0):
+            point = ((i - top) * side + j - left) * tiles.tape_size(tiling)
+            for k in range(size):
+                share = scratch.tape[(point + k + k // types * 4 * types) * WIDTH + lane]
+                x_by_partner[i, pair.y[j], k] += share
+                y_by_partner[j, pair.x[i], k] += share
+
+    from_above = from_left = 0.0
+    for k in range(size):
+        from_above += residues[k * WIDTH]
+        from_left += residues[(side * (size + 2) + k) * WIDTH]
+    if row and from_above > NEGLIGIBLE:
+        live[row - 1, column] = True
+    if column and from_left > NEGLIGIBLE:
+        live[row, column - 1] = True
+    if row and column and matches[0] > NEGLIGIBLE:
+        live[row - 1, column - 1] = True
+
+
+@kernel
+def _backward(
+    tiling: Tiling,
+    batch: Batch,
+    pair: Pair,
+    forward_factors: Floats,
+    backward_factors: Floats,
+    checkpoints: Floats,
+    edges: Floats,
+    total: tuple[float, float],
+    scratch: _Scratch,
+    found: Posteriors,
+) -> None:
+    align_stack()
+    rows, columns = tiles.tile_counts(tiling)
+    tape, places = as_lanes(scratch.tape), batch.places
+    context = tape, as_lanes(scratch.matches), as_lanes(scratch.residues), total
+    found.live[rows - 1, columns - 1] = True
+    for wave in range(rows + columns - 2, -1, -1):
+        count, last = 0, min(wave, rows - 1)
+        for row in range(max(0, wave - columns + 1), last + 1):
+            if found.live[row, wave - row]:
+                places[0, count], places[1, count] = row, wave - row
+                count += 1
+            else:
+                tiles.clear_tile(tiling, edges, row, wave - row)
+            if count == WIDTH or (count and row == last):
+                forward = as_lanes(forward_factors)
+                tiles.replay(tiling, batch, count, pair, forward, checkpoints, tape, None)
+                for k in range(len(scratch.residues)):
+                    scratch.residues[k] = 0.0
+                tiles.seat(tiling, batch, count, False)
+                tiles.exchange(tiling, batch, edges, True)
+                _sweep_backward(
+                    tiling, batch, pair, as_lanes(backward_factors), None, None, context
+                )
+                tiles.exchange(tiling, batch, edges, False)
+                for lane in range(count):
+                    _collect(tiling, pair, scratch, lane, places[0, lane], places[1, lane], found)
+                count = 0

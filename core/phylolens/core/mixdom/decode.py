@@ -1,0 +1,71 @@
+"""The alignment of maximum expected accuracy, from match posteriors."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Integers
+from ..compute.jit import kernel
+
+_MATCH, _SKIP_X, _SKIP_Y = range(3)
+
+
+def most_accurate_steps(
+    posterior: Floats, x_costs: Floats, y_costs: Floats, live: NDArray[np.bool_], side: int
+) -> NDArray[np.bool_]:
+    """Maximise the sum of `posterior[i, j] - x_costs[i] - y_costs[j]` over matched pairs.
+
+    `live` marks the lattice's tiles outside which the posterior is 0. The result says whether
+    each column takes a residue of x, and of y.
+    """
+    rows, columns = posterior.shape
+    reached = np.where(live, np.arange(live.shape[1]), -1).max(axis=1)
+    begun = np.where(live, np.arange(live.shape[1]), live.shape[1]).min(axis=1)
+    low = np.minimum.accumulate(begun[::-1])[::-1].repeat(side)[: rows + 1] * side
+    high = (np.maximum.accumulate(reached).repeat(side)[: rows + 1] + 1) * side
+    high = np.minimum(high, columns + 1)
+    low = np.clip(low, 1, high)
+    offsets = np.concatenate([[0], np.cumsum(high - low)])
+    moves, steps = np.empty(offsets[-1], np.uint8), np.zeros((rows + columns, 2), dtype=bool)
+    best = np.zeros((2, columns + 1))
+    return steps[_decode(posterior, x_costs, y_costs, low, offsets, best, moves, steps) :]
+
+
+@kernel
+def _decode(
+    posterior: Floats,
+    x_costs: Floats,
+    y_costs: Floats,
+    low: Integers,
+    offsets: Integers,
+    scores: Floats,
+    moves: NDArray[np.uint8],
+    steps: NDArray[np.bool_],
+) -> int:
+    """Fill the end of `steps`, and return where they begin."""
+    rows, columns = posterior.shape
+    best, matched, filled = scores[0], scores[1], 1
+    for i in range(1, rows + 1):
+        start, width = low[i], offsets[i + 1] - offsets[i]
+        for j in range(filled, start + width):
+            best[j] = best[j - 1]
+        filled = start + width
+        gains, costs = posterior[i - 1, start - 1 :], y_costs[start - 1 :]
+        before, above, move = best[start - 1 :], best[start:], moves[offsets[i] :]
+        for k in range(width):
+            matched[k] = before[k] + (gains[k] - x_costs[i - 1] - costs[k])
+        left = before[0]
+        for k in range(width):
+            score = max(matched[k], above[k])
+            move[k] = _SKIP_Y if left > score else _MATCH if matched[k] > above[k] else _SKIP_X
+            above[k] = left = max(left, score)
+
+    i, j, step = rows, columns, rows + columns
+    while i or j:
+        if i == 0 or j - low[i] >= offsets[i + 1] - offsets[i]:
+            chosen = _SKIP_Y
+        else:
+            chosen = _SKIP_X if j < low[i] else moves[offsets[i] + j - low[i]]
+        step -= 1
+        steps[step, 0], steps[step, 1] = chosen != _SKIP_Y, chosen != _SKIP_X
+        i, j = i - (chosen != _SKIP_Y), j - (chosen != _SKIP_X)
+    return step

@@ -1,0 +1,78 @@
+"""The maximum-likelihood time between two sequences."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import ctmc
+from ..arrays import Integers
+from ..compute.optimise import DROP_95, crossing, maximise_on_grid
+from ..compute.threads import Progress, parallel_map
+from ..errors import InputError
+from .forward import MAX_LIKELIHOOD_CELLS, encode_pair
+from .likelihood import forward_pass
+from .model import MAX_RATE, Model
+
+# Where the search starts, in substitutions per site. Past the last no likeness is left.
+_DISTANCES = np.array([1e-7, 0.003, 0.05, 0.3, 0.9, 2.2, 6.0, 20.0])
+
+
+@dataclass(frozen=True)
+class TimeFit:
+    """The best time, with its 95% likelihood-ratio interval.
+
+    The interval starts at 0 if the sequences may be the same one, and ends at infinity if they
+    may be unrelated. In that case `time` can be the search's limit, 20 substitutions per site.
+    """
+
+    time: float
+    log_likelihood: float
+    interval: tuple[float, float]
+
+
+def fit_time(model: Model, x: str, y: str, *, progress: Progress | None = None) -> TimeFit:
+    codes = encode_pair(model, x, y, MAX_LIKELIHOOD_CELLS)
+    time, best = best_time(model, codes, progress)
+    curve, grid = _curve(model, codes, progress), _log_times(model)
+    start = math.log(time) if time else grid[0]
+    ends = parallel_map(
+        lambda limit: crossing(curve, best - DROP_95[1], start, limit, 0.25), [grid[0], grid[-1]]
+    )
+    low = 0.0 if ends[0] is None else math.exp(ends[0])
+    return TimeFit(time, best, (low, math.inf if ends[1] is None else math.exp(ends[1])))
+
+
+def best_time(
+    model: Model, codes: tuple[Integers, Integers], progress: Progress | None = None
+) -> tuple[float, float]:
+    """The time and its log-likelihood."""
+    grid = _log_times(model)
+    log_time, best = maximise_on_grid(_curve(model, codes, progress), grid, tolerance=1e-4)
+    if best == -math.inf:
+        raise InputError("at no time can this model turn one sequence into the other")
+    if log_time < grid[1]:
+        at_zero = forward_pass(model, codes, 0.0).log_probability
+        if at_zero >= best:
+            return 0.0, at_zero
+    return math.exp(log_time), best
+
+
+def _log_times(model: Model) -> list[float]:
+    classes = np.einsum(
+        "n,nf,nfc->c", model.domain_weights, model.fragment_weights, model.class_weights
+    )
+    rate = classes @ ctmc.mean_rate(model.exchangeabilities, model.equilibria)
+    return list(np.log(_DISTANCES / max(rate, _DISTANCES[-1] / MAX_RATE)))
+
+
+def _curve(
+    model: Model, codes: tuple[Integers, Integers], progress: Progress | None
+) -> Callable[[float], float]:
+    def at(log_time: float) -> float:
+        if progress:
+            progress(math.nan)  # the number of steps is not known
+        return forward_pass(model, codes, math.exp(log_time)).log_probability
+
+    return at

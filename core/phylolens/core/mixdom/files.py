@@ -1,0 +1,118 @@
+"""Model files: our JSON format, and the `.npz` checkpoints of MixDom's authors."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ..alphabet import DNA, PROTEIN, alphabet_of
+from ..arrays import Floats, non_negative
+from ..ctmc import lg
+from ..errors import InputError
+from ..io import documents
+from ..io.files import MAX_BYTES, Source, about, asset, read_bytes, write_whole
+from .model import Model
+
+FORMAT, VERSION = "phylolens-mixdom", 1
+BUNDLED = ("protein", "dna")
+
+
+def load(source: Source) -> Model:
+    """The bundled "protein" or "dna" model, a .json model file, or an .npz checkpoint."""
+    if isinstance(source, str) and source in BUNDLED:
+        return _bundled(source)
+    with about(source):
+        content = read_bytes(source)
+        if content.startswith(b"PK"):
+            return _from_checkpoint(content)
+        return from_document(documents.parse(content))
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    write_whole(path, documents.render(to_document(model)))
+
+
+def to_document(model: Model) -> dict[str, Any]:
+    numbers = {it.name: np.asarray(getattr(model, it.name)).tolist() for it in fields(model)[1:]}
+    return {"format": FORMAT, "version": VERSION, "alphabet": model.alphabet.residues, **numbers}
+
+
+def from_document(document: object) -> Model:
+    names = [it.name for it in fields(Model)]
+    found = documents.checked(document, FORMAT, VERSION, names)
+    return Model(alphabet_of(found["alphabet"]), *(found[name] for name in names[1:]))
+
+
+@cache
+def _bundled(name: str) -> Model:
+    return load(asset(f"models/{name}.json"))
+
+
+def _from_checkpoint(content: bytes) -> Model:
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
+                raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+            return _translate(archive)
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"not a MixDom checkpoint: {error.args[0]}") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        ValueError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+    ) as error:
+        raise InputError(f"the checkpoint is damaged ({error})") from None
+
+
+def _translate(archive: Mapping[str, Any]) -> Model:
+    fragment_weights = non_negative("frag_weights", archive["frag_weights"], (None, None))
+    domains, types = fragment_weights.shape
+    extension = archive["ext_rates"]
+    if extension.ndim == 2:
+        extension = extension[:, :, None] * np.eye(extension.shape[1])
+    class_weights, equilibria, exchangeabilities = _classes(archive, domains, types)
+    return Model(
+        DNA if equilibria.shape[-1] == 4 else PROTEIN,
+        archive["main_ins"],
+        archive["main_del"],
+        archive["dom_weights"],
+        archive["dom_ins"],
+        archive["dom_del"],
+        fragment_weights,
+        extension,
+        class_weights,
+        equilibria,
+        exchangeabilities,
+    )
+
+
+def _classes(archive: Mapping[str, Any], domains: int, types: int) -> tuple[Floats, Floats, Floats]:
+    if "classdist" in archive:
+        equilibria = non_negative("class_pis", archive["class_pis"], (None, None))
+        exchange = archive["class_S_exch"]
+        if exchange.ndim == 2:
+            speeds = archive["class_gamma"] if "class_gamma" in archive else [1] * len(equilibria)
+            exchange = np.multiply.outer(speeds, exchange)
+        return archive["classdist"], equilibria, exchange
+    if "dom_pis" in archive:
+        equilibria = non_negative("dom_pis", archive["dom_pis"], (domains, None))
+        equilibria = equilibria / equilibria.sum(axis=1, keepdims=True)
+        # Their trainer scores with dom_Qs. dom_S_exch is on another scale.
+        rates = archive["dom_Qs"] * (1 - np.eye(equilibria.shape[1]))
+        columns = np.broadcast_to(equilibria[:, None], rates.shape)
+        exchange = np.divide(rates, columns, out=np.zeros(rates.shape), where=columns > 0)
+        own_class = np.eye(domains)[:, None].repeat(types, axis=1)
+        return own_class, equilibria, (exchange + exchange.swapaxes(1, 2)) / 2
+    exchange, equilibrium = lg()
+    return np.ones((domains, types, 1)), equilibrium[None], exchange[None]

@@ -1,0 +1,96 @@
+"""Likelihoods of a pair, of one sequence and of a given alignment. Logs are natural."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..errors import InputError
+from ..pairwise import GAP, Alignment
+from .emissions import emission_tables
+from .factors import DD, II, MD, MI, MM, forward_factors
+from .forward import MAX_LIKELIHOOD_CELLS, Pass, encode_pair, run_forward
+from .model import Model, checked_time
+from .transitions import (
+    END,
+    FIRST_EMITTING,
+    START,
+    Transitions,
+    pair_transitions,
+    singlet_transitions,
+)
+
+
+def forward_pass(
+    model: Model,
+    codes: tuple[Integers, Integers],
+    time: float,
+    *,
+    replayable: bool = False,
+    blocks: Floats | None = None,
+) -> Pass:
+    """A replayable pass is for tracing paths, so it refuses a pair that has none."""
+    factors, emissions = forward_factors(model.indels, time), emission_tables(model, time)
+    done = run_forward(
+        *codes, factors, emissions, model.shape[1], replayable=replayable, blocks=blocks
+    )
+    if replayable and done.log_probability == -math.inf:
+        raise InputError(f"at time {time:g} this model cannot turn one sequence into the other")
+    return done
+
+
+def log_likelihood(model: Model, x: str, y: str, time: float) -> float:
+    """log P(x, y | time), summed over all alignments, with x drawn at equilibrium.
+
+    It is symmetric in x and y, and minus infinity for an impossible pair.
+    """
+    codes = encode_pair(model, x, y, MAX_LIKELIHOOD_CELLS)
+    return forward_pass(model, codes, checked_time(time)).log_probability
+
+
+def singlet_log_likelihood(model: Model, x: str) -> float:
+    """log P(x) at equilibrium, its length included."""
+    single = emission_tables(model, 0.0).single
+    return _chain(singlet_transitions(model), single[model.encode(x)])
+
+
+def alignment_log_likelihood(
+    model: Model, alignment: Alignment | Sequence[str], time: float
+) -> float:
+    """log P(x, y, these columns in this order | time), summed over domains, types and classes.
+
+    `alignment` may be two gapped rows. The first is the ancestor.
+    """
+    if not isinstance(alignment, Alignment):
+        if isinstance(alignment, str) or len(alignment) != 2:
+            raise InputError("an alignment of a pair has two rows")
+        alignment = Alignment.from_rows(*alignment)
+    transitions = pair_transitions(model, time)
+    match, single = emission_tables(model, checked_time(time))
+    # A gap becomes the symbol that nothing emits.
+    x = np.append(model.encode(alignment.x, "the first row"), GAP)[alignment.columns[:, 0]]
+    y = np.append(model.encode(alignment.y, "the second row"), GAP)[alignment.columns[:, 1]]
+    domains, types, _ = model.shape
+    emitted = np.empty((len(x), 5, domains * types))
+    emitted[:, MM] = match[x, y]
+    emitted[:, MI] = emitted[:, II] = single[y] * (x == GAP)[:, None]
+    emitted[:, MD] = emitted[:, DD] = single[x] * (y == GAP)[:, None]
+    by_state = emitted.reshape(len(x), 5, domains, types).swapaxes(1, 2)
+    return _chain(transitions, by_state.reshape(len(x), 5 * domains * types))
+
+
+def _chain(transitions: Transitions, emitted: Floats) -> float:
+    """Forward along a fixed run of columns, given each one's probability in each state."""
+    steps = np.ascontiguousarray(transitions.matrix[:, FIRST_EMITTING:])
+    mass, log_scale = np.zeros(len(steps)), 0.0
+    mass[START] = 1
+    for column in emitted:
+        arrived = mass @ steps * column
+        total = arrived.sum()
+        if total == 0:
+            return -math.inf
+        mass[START], mass[FIRST_EMITTING:] = 0, arrived / total
+        log_scale += math.log(total)
+    ended = mass @ transitions.matrix[:, END]
+    return log_scale + math.log(ended) if ended else -math.inf

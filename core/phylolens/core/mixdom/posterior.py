@@ -1,0 +1,126 @@
+"""A pair's posteriors, and the alignment that they support best."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Integers, non_negative_number
+from ..pairwise import GAP, Alignment
+from .backward import run_backward
+from .decode import most_accurate_steps
+from .divergence import best_time
+from .emissions import class_emissions
+from .forward import MAX_CELLS, encode_pair
+from .likelihood import forward_pass
+from .model import Model, checked_time
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedPair:
+    """The result of `align`. Arrays named `_x` have a row for each residue of x; `_y` likewise."""
+
+    time: float
+    log_likelihood: float
+    model: Model
+    alignment: Alignment = field(repr=False)
+    match_posterior: Floats = field(repr=False)  # (len(x), len(y)): x[i] is aligned to y[j]
+    fragment_posterior_x: Floats = field(repr=False)  # (len(x), N, F): domain and fragment type
+    fragment_posterior_y: Floats = field(repr=False)
+    gap_posterior_x: Floats = field(repr=False)  # (len(x),): aligned to nothing
+    gap_posterior_y: Floats = field(repr=False)
+    unmatched_posterior_x: Floats = field(repr=False)  # (len(x),): in a domain that y lacks
+    unmatched_posterior_y: Floats = field(repr=False)
+
+    @property
+    def rows(self) -> tuple[str, str]:
+        return self.alignment.rows
+
+    @property
+    def domain_posterior_x(self) -> Floats:
+        """(len(x), N)."""
+        return self.fragment_posterior_x.sum(axis=2)
+
+    @property
+    def domain_posterior_y(self) -> Floats:
+        return self.fragment_posterior_y.sum(axis=2)
+
+    @property
+    def class_posterior_x(self) -> Floats:
+        """(len(x), C). The first use of either class posterior costs another pass."""
+        return self._class_posteriors[0]
+
+    @property
+    def class_posterior_y(self) -> Floats:
+        return self._class_posteriors[1]
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """For each column of the alignment, the posterior probability that it is right."""
+        return self.confidence_in(self.alignment)
+
+    def confidence_in(self, alignment: Alignment) -> Floats:
+        """The same for another alignment of these sequences."""
+        i, j = alignment.columns.T
+        confidence, matched = np.empty(len(i)), (i != GAP) & (j != GAP)
+        confidence[matched] = self.match_posterior[i[matched], j[matched]]
+        confidence[j == GAP] = self.gap_posterior_x[i[j == GAP]]
+        confidence[i == GAP] = self.gap_posterior_y[j[i == GAP]]
+        return confidence
+
+    @cached_property
+    def _class_posteriors(self) -> tuple[Floats, Floats]:
+        model = self.model
+        codes = encode_pair(model, self.alignment.x, self.alignment.y, MAX_CELLS)
+        forward = forward_pass(model, codes, self.time, replayable=True)
+        found = run_backward(forward, by_partner=True)
+        match, single = class_emissions(model, self.time)
+        # A gap is one more kind of partner.
+        emitted = np.concatenate([match, single[:, None]], axis=1)
+        mixture = model.class_weights.reshape(-1, model.shape[2])
+
+        def shared_out(own: Integers, states: Floats, by_partner: Floats) -> Floats:
+            states, by_partner = states[1 : len(own) + 1, :-2], by_partner[1 : len(own) + 1]
+            by_partner[:, -1] = np.maximum(states - by_partner.sum(axis=1), 0)
+            totals = (emitted @ mixture.T)[own]
+            odds = np.divide(by_partner, totals, out=np.zeros_like(totals), where=totals > 0)
+            return ((odds @ mixture) * emitted[own]).sum(axis=1)
+
+        return (
+            shared_out(codes[0], found.x, found.x_by_partner),
+            shared_out(codes[1], found.y, found.y_by_partner),
+        )
+
+
+def align(
+    model: Model, x: str, y: str, time: float | None = None, *, gap_weight: float = 0.0
+) -> AlignedPair:
+    """Forward-Backward, and the alignment with the most residue pairs expected to be right.
+
+    With no `time` it is fitted. `gap_weight` also rewards residues that are rightly left
+    unaligned (Schwartz and Pachter 2007): at 1 each residue counts the same, matched or not.
+    """
+    codes = encode_pair(model, x, y, MAX_CELLS)
+    gap_weight = non_negative_number("gap_weight", gap_weight)
+    time = best_time(model, codes)[0] if time is None else checked_time(time)
+    forward = forward_pass(model, codes, time, replayable=True)
+    found = run_backward(forward)
+
+    m, n = found.match.shape
+    of_x, of_y = np.minimum(found.x[1 : m + 1], 1), np.minimum(found.y[1 : n + 1], 1)
+    gaps_x, gaps_y = of_x[:, -1], of_y[:, -1]
+    costs = gap_weight / 2 * gaps_x, gap_weight / 2 * gaps_y
+    steps = most_accurate_steps(found.match, *costs, found.live, forward.tiling.side)
+    return AlignedPair(
+        time,
+        forward.log_probability,
+        model,
+        Alignment.from_steps(x[:m], y[:n], steps),
+        found.match,
+        of_x[:, :-2].reshape(m, *model.shape[:2]),
+        of_y[:, :-2].reshape(n, *model.shape[:2]),
+        gaps_x,
+        gaps_y,
+        of_x[:, -2],
+        of_y[:, -2],
+    )

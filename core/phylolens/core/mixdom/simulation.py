@@ -1,0 +1,125 @@
+"""Pairs drawn from the process itself, by its births and deaths, with no use of the pair HMM."""
+
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..errors import InputError
+from ..pairwise import Alignment
+from ..tkf import evolve_links
+from .forward import MAX_LENGTH
+from .model import Model, checked_time
+
+MAX_EVENTS = 10_000_000
+_MOST_TRIES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedPair:
+    """An ancestor x and its descendant y, with the truth about each column. Types count from 0."""
+
+    alignment: Alignment
+    domains: Integers = field(repr=False)
+    fragment_types: Integers = field(repr=False)
+    classes: Integers = field(repr=False)
+
+    @property
+    def x(self) -> str:
+        return self.alignment.x
+
+    @property
+    def y(self) -> str:
+        return self.alignment.y
+
+
+class _Domain(NamedTuple):
+    type: int
+    fragments: list[list[int]]  # the fragment type of each site
+
+
+class _Process:
+    def __init__(self, model: Model, random: np.random.Generator) -> None:
+        self.random, self.rates = random, model.indels.rates.tolist()
+        self.domain_types = model.domain_weights.cumsum()[:-1].tolist()
+        self.first_types = model.fragment_weights.cumsum(axis=1)[:, :-1].tolist()
+        self.next_types = model.extension.cumsum(axis=2).tolist()
+
+    def link_count(self, level: int) -> int:
+        insertion, deletion = self.rates[level]
+        return int(self.random.geometric(1 - insertion / deletion)) - 1 if deletion else 1
+
+    def fragment(self, domain: int) -> list[int]:
+        sites, steps = [], self.next_types[domain]
+        site = bisect(self.first_types[domain], self.random.random())
+        while site < len(steps):
+            sites.append(site)
+            site = bisect(steps[site], self.random.random())
+        return sites
+
+    def domain(self) -> _Domain:
+        kind = bisect(self.domain_types, self.random.random())
+        return _Domain(kind, [self.fragment(kind) for _ in range(self.link_count(kind + 1))])
+
+    def ancestor(self, shortest: int, longest: int) -> list[_Domain]:
+        for _ in range(_MOST_TRIES):
+            domains = [self.domain() for _ in range(self.link_count(0))]
+            if shortest <= sum(len(f) for domain in domains for f in domain.fragments) <= longest:
+                return domains
+        raise InputError(f"this model hardly ever makes {shortest} to {longest} residues")
+
+    def columns(self, ancestor: list[_Domain], time: float) -> Iterator[tuple[int, ...]]:
+        """Domain type, fragment type, and whether the site is in x and in y."""
+        for link, alive in evolve_links(len(ancestor), *self.rates[0], time, self.random):
+            # A new domain is born at equilibrium, so it is still at equilibrium in the end.
+            kind, fragments = self.domain() if link is None else ancestor[link]
+            if link is not None and alive:
+                fates = evolve_links(len(fragments), *self.rates[kind + 1], time, self.random)
+            else:
+                fates = [(index, alive) for index in range(len(fragments))]
+            for index, in_y in fates:
+                in_x = link is not None and index is not None
+                for site in self.fragment(kind) if index is None else fragments[index]:
+                    yield kind, site, in_x, in_y
+
+
+def simulate(
+    model: Model,
+    time: float,
+    *,
+    lengths: tuple[int, int] = (0, MAX_LENGTH),
+    seed: int | np.random.Generator | None = None,
+) -> SimulatedPair:
+    """Draw an ancestor at equilibrium, with a length in the range `lengths`, and evolve it."""
+    time, random = checked_time(time), np.random.default_rng(seed)
+    _check_size(model, time)
+    process = _Process(model, random)
+    table = np.array(list(process.columns(process.ancestor(*lengths), time)), int).reshape(-1, 4)
+    domains, types, takes = table[:, 0], table[:, 1], table[:, 2:] == 1
+    classes = _draw(model.class_weights[domains, types], random)
+    old = _draw(model.equilibria[classes], random)
+    new = _draw(model.spectrum.joint(time)[classes, old], random)
+    x, y = model.alphabet.decode(old[takes[:, 0]]), model.alphabet.decode(new[takes[:, 1]])
+    return SimulatedPair(Alignment.from_steps(x, y, takes), domains, types, classes)
+
+
+def _check_size(model: Model, time: float) -> None:
+    insertion, deletion = model.indels.rates.T
+    links = np.divide(
+        insertion, deletion - insertion, out=np.ones_like(deletion), where=deletion > 0
+    )
+    longest = max(model.mean_length, links[0], model.domain_lengths.max())
+    if max(longest, model.fragment_lengths.max()) > MAX_LENGTH / 10:
+        raise InputError(f"this model's mean lengths are past the limit of {MAX_LENGTH // 10:,}")
+    events = 2 * time * (1 + links) * insertion
+    if events[0] + links[0] * model.domain_weights @ events[1:] > MAX_EVENTS:
+        raise InputError(f"time {time:g} needs over {MAX_EVENTS:,} insertions and deletions")
+
+
+def _draw(weights: Floats, random: np.random.Generator) -> Integers:
+    """One index from each row."""
+    totals = weights.cumsum(axis=1)
+    return (totals <= random.random((len(totals), 1)) * totals[:, -1:]).sum(axis=1)

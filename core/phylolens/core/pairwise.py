@@ -1,0 +1,65 @@
+"""An alignment of two sequences: the sequences, and one array of positions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Integers, read_only
+from .errors import InputError
+
+GAP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """`columns` is (length, 2): each column's position in x and in y, from 0, or GAP."""
+
+    x: str
+    y: str
+    columns: Integers
+
+    @classmethod
+    def from_steps(cls, x: str, y: str, takes: NDArray[np.bool_]) -> "Alignment":
+        """`takes` is (length, 2): whether each column has a residue of x, and of y."""
+        return cls(x, y, read_only(np.where(takes, takes.cumsum(axis=0) - 1, GAP)))
+
+    @classmethod
+    def from_rows(cls, first: str, second: str) -> "Alignment":
+        """From gapped text. Columns that are all gaps are dropped."""
+        if len(first) != len(second):
+            raise InputError(f"aligned rows differ in length: {len(first)} and {len(second)}")
+        rows = [row.replace(".", "-") for row in (first, second)]
+        takes = np.array([[letter != "-" for letter in row] for row in rows], dtype=bool).T
+        x, y = (row.replace("-", "") for row in rows)
+        return cls.from_steps(x, y, takes[takes.any(axis=1)])
+
+    @cached_property
+    def rows(self) -> tuple[str, str]:
+        """The two gapped rows."""
+        first, second = (
+            np.frombuffer(f"{text}-".encode(), np.uint8)[positions].tobytes().decode()
+            for text, positions in zip((self.x, self.y), self.columns.T, strict=True)
+        )
+        return first, second
+
+    @property
+    def matches(self) -> Integers:
+        """The columns with no gap."""
+        return self.columns[(self.columns != GAP).all(axis=1)]
+
+    @property
+    def identity(self) -> float:
+        """The share of gapless columns whose letters are the same; 0 if there are none."""
+        same = sum(a == b for a, b in zip(*map(str.upper, self.rows), strict=True))
+        return same / max(len(self.matches), 1)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Alignment) and self.rows == other.rows
+
+    def __hash__(self) -> int:
+        return hash(self.rows)
