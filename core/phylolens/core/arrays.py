@@ -40,6 +40,8 @@ def non_negative(name: str, values: ArrayLike, shape: tuple[int | None, ...]) ->
 
 
 def non_negative_number(name: str, value: ArrayLike) -> float:
+    if isinstance(value, float) and 0 <= value < np.inf:
+        return float(value)
     return float(non_negative(name, value, ()))
 
 

@@ -11,20 +11,23 @@ from ..arrays import Floats
 
 
 class Spectrum(NamedTuple):
-    """π_a P_ab(t) = π_a δ_ab + Σ_k basis_ak basis_bk (e^(rates_k t) − 1).
+    """π_a P_ab(t) = unchanged_ab + Σ_k basis_ka basis_kb (e^(rates_k t) − 1).
 
     This form keeps its relative accuracy as t → 0, and allows residues of frequency 0.
     """
 
-    equilibrium: Floats
+    unchanged: Floats
     basis: Floats
     rates: Floats
 
     def joint(self, time: float) -> Floats:
         """P(ancestor a, descendant b) after `time`."""
-        change = self.basis * np.expm1(self.rates * time)[..., None, :]
-        unchanged = _diagonal(self.equilibrium)
-        return np.maximum(unchanged + change @ np.swapaxes(self.basis, -1, -2), 0)
+        change = np.expm1(self.rates * time)[..., None] * self.basis
+        return np.maximum(self.unchanged + self.basis.swapaxes(-1, -2) @ change, 0)
+
+    def lumped(self, allowed: Floats) -> "Spectrum":
+        """The same over sets of states, each a row of `allowed` with 1 for its members."""
+        return Spectrum(allowed @ self.unchanged @ allowed.T, self.basis @ allowed.T, self.rates)
 
 
 def rate_matrix(exchangeabilities: Floats, equilibrium: Floats) -> Floats:
@@ -43,7 +46,8 @@ def spectrum(exchangeabilities: Floats, equilibrium: Floats) -> Spectrum:
     symmetric = root[..., :, None] * exchangeabilities * root[..., None, :] - _diagonal(leaving)
     rates, vectors = np.linalg.eigh(symmetric)
     rates[..., -1] = 0  # the equilibrium's, which rounding moves to either side
-    return Spectrum(equilibrium, root[..., :, None] * vectors, np.minimum(rates, 0))
+    basis = np.ascontiguousarray((root[..., :, None] * vectors).swapaxes(-1, -2))
+    return Spectrum(_diagonal(equilibrium), basis, np.minimum(rates, 0))
 
 
 def _diagonal(values: Floats) -> Floats:

@@ -15,18 +15,14 @@ class Emissions(NamedTuple):
     single: Floats  # (symbols + 1, NF)
 
 
-def class_emissions(model: Model, time: float) -> tuple[Floats, Floats]:
-    """P(a, b) as (symbols, symbols, C) and P(a) as (symbols, C). Ambiguity codes sum."""
-    allowed = model.alphabet.allowed
-    joint = allowed @ model.spectrum.joint(time) @ allowed.T
-    return joint.transpose(1, 2, 0), allowed @ model.equilibria.T
+def class_singles(model: Model) -> Floats:
+    """(C, symbols + 1): each symbol's probability in each site class."""
+    return np.einsum("caa->ca", model.spectrum.unchanged)
 
 
 def emission_tables(model: Model, time: float) -> Emissions:
-    match, single = class_emissions(model, time)
-    mixture = model.class_weights.reshape(-1, model.shape[2]).T
-    size, types = len(single) + 1, mixture.shape[1]
-    tables = Emissions(np.zeros((size, size, types)), np.zeros((size, types)))
-    tables.match[:-1, :-1] = match @ mixture
-    tables.single[:-1] = single @ mixture
-    return tables
+    joint = model.spectrum.joint(time)
+    classes, size, _ = joint.shape
+    mixture = model.class_weights.reshape(-1, classes).T
+    match = joint.reshape(classes, -1).T @ mixture
+    return Emissions(match.reshape(size, size, -1), class_singles(model).T @ mixture)

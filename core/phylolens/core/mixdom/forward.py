@@ -21,7 +21,7 @@ MAX_CELLS = 400_000_000  # for anything that is traced back
 MAX_LIKELIHOOD_CELLS = 10_000_000_000
 MAX_WORKING_BYTES = 4 << 30
 
-_FORWARD_SIDE = 20
+_FORWARD_SIDE = 24
 
 
 class Pair(NamedTuple):
@@ -77,7 +77,7 @@ def run_forward(
 ) -> Pass:
     rows, columns = len(x) + 1, len(y) + 1
     # Larger tiles need fewer checkpoints; smaller ones fill the lanes and skip more.
-    balanced = math.sqrt(min(rows, columns))
+    balanced = math.isqrt(min(rows, columns)) + 2
     side = tiles.tile_side(rows, columns, balanced if replayable else min(balanced, _FORWARD_SIDE))
     tiling = Tiling(rows, columns, side, emissions.single.shape[1] // types, (0,) * types)
     kept = math.prod(tiles.tile_counts(tiling)) * sum(edge_sizes(tiling)) * replayable

@@ -101,7 +101,9 @@ class Model:
 
     @cached_property
     def spectrum(self) -> ctmc.Spectrum:
-        return ctmc.spectrum(self.exchangeabilities, self.equilibria)
+        """The site classes over the alphabet's symbols, and one more that nothing emits."""
+        allowed = np.pad(self.alphabet.allowed, [(0, 1), (0, 0)])
+        return ctmc.spectrum(self.exchangeabilities, self.equilibria).lumped(allowed)
 
     @property
     def fragment_lengths(self) -> Floats:

@@ -10,7 +10,7 @@ from ..pairwise import GAP, Alignment
 from .backward import run_backward
 from .decode import most_accurate_steps
 from .divergence import best_time
-from .emissions import class_emissions
+from .emissions import class_singles
 from .forward import MAX_CELLS, encode_pair
 from .likelihood import forward_pass
 from .model import Model, checked_time
@@ -74,9 +74,8 @@ class AlignedPair:
         codes = encode_pair(model, self.alignment.x, self.alignment.y, MAX_CELLS)
         forward = forward_pass(model, codes, self.time, replayable=True)
         found = run_backward(forward, by_partner=True)
-        match, single = class_emissions(model, self.time)
-        # A gap is one more kind of partner.
-        emitted = np.concatenate([match, single[:, None]], axis=1)
+        emitted = model.spectrum.joint(self.time).transpose(1, 2, 0)
+        emitted[:, -1] = class_singles(model).T  # a gap is one more kind of partner
         mixture = model.class_weights.reshape(-1, model.shape[2])
 
         def shared_out(own: Integers, states: Floats, by_partner: Floats) -> Floats:

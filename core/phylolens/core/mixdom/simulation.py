@@ -101,7 +101,7 @@ def simulate(
     domains, types, takes = table[:, 0], table[:, 1], table[:, 2:] == 1
     classes = _draw(model.class_weights[domains, types], random)
     old = _draw(model.equilibria[classes], random)
-    new = _draw(model.spectrum.joint(time)[classes, old], random)
+    new = _draw(model.spectrum.joint(time)[classes, old, : len(model.alphabet.residues)], random)
     x, y = model.alphabet.decode(old[takes[:, 0]]), model.alphabet.decode(new[takes[:, 1]])
     return SimulatedPair(Alignment.from_steps(x, y, takes), domains, types, classes)
 

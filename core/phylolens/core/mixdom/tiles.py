@@ -6,7 +6,7 @@ on their edges exist, so memory is linear. A copy of a tile's edges is a checkpo
 it can be replayed.
 """
 
-import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,10 +61,17 @@ class Batch(NamedTuple):
     singles: Floats
 
 
-def tile_side(rows: int, columns: int, aim: float) -> int:
-    """A side near `aim` that leaves little of the last tiles empty."""
-    longest = max(rows, columns, 2)  # every edge must fill a vector
-    return math.ceil(longest / math.ceil(longest / max(aim, 4)))
+@lru_cache(64)
+def tile_side(rows: int, columns: int, aim: int) -> int:
+    """The side near `aim` that wastes least on padding, on idle lanes and on copying edges."""
+
+    def work(side: int) -> int:
+        counts = -(-rows // side), -(-columns // side)
+        batches = max(counts[0] * counts[1] // WIDTH + WIDTH, sum(counts) - 1)
+        return batches * side * (side + 2)
+
+    # With a side of 2 or more, every edge fills a vector.
+    return min(range(max(aim - 3, 2), aim + 4), key=work)
 
 
 def new_batch(tiling: Tiling) -> Batch:
