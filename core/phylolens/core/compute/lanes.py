@@ -58,10 +58,14 @@ class _SpanType(types.Type):
 
 
 class _GatherType(types.Type):
-    """One float pointer for each lane."""
+    """One float pointer for each lane. If `paired`, floats are fetched two at a time."""
+
+    def __init__(self, paired: bool) -> None:
+        self.paired = paired
+        super().__init__(f"Gather({paired})")
 
 
-_lanes, _gather = _LanesType("Lanes"), _GatherType("Gather")
+_lanes = _LanesType("Lanes")
 _POINTERS = ir.ArrayType(_DOUBLE.as_pointer(), WIDTH)
 
 
@@ -75,7 +79,7 @@ _represent(_SpanType, lambda known, it: known.lookup(it.item).get_value_type().a
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, WIDTH)(order))
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
 
 
 @lower_cast(types.Float, _LanesType)
@@ -115,7 +119,7 @@ def _type_getitem(context: Any) -> Any:
             return source
         if isinstance(source, _SpanType) and isinstance(index, types.Integer):
             return source.item
-        return _lanes if source == _gather and isinstance(index, types.Integer) else None
+        return _lanes if isinstance(source, _GatherType) else None
 
     return typer
 
@@ -151,11 +155,33 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @lower_builtin(operator.getitem, _GatherType, types.Integer)
 def _load_each(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     pointers, index = arguments
-    vector = _VECTOR(ir.Undefined)
+    size = 2 if signature.args[0].paired else 1
+    start = builder.and_(index, index.type(-size))
+    pieces = []
     for lane in range(WIDTH):
-        value = builder.load(builder.gep(builder.extract_value(pointers, lane), [index]))
-        vector = builder.insert_element(vector, value, _INDEX(lane))
-    return vector
+        pointer = builder.gep(builder.extract_value(pointers, lane), [start])
+        pointer = builder.bitcast(pointer, ir.VectorType(_DOUBLE, size).as_pointer())
+        pieces.append(builder.load(pointer, align=8))
+    if size == 1:
+        return _joined(builder, pieces)
+    # The neighbouring index shares these loads, which halves the cost of a gather.
+    even, odd = _joined(builder, pieces[::2]), _joined(builder, pieces[1::2])
+    first, second = (_shuffle(builder, even, odd, order) for order in _block_swap(1))
+    return builder.select(builder.trunc(index, ir.IntType(1)), second, first)
+
+
+def _joined(builder: Any, pieces: list[Any]) -> Any:
+    while len(pieces) > 1:
+        order = list(range(2 * pieces[0].type.count))
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        pieces = [_shuffle(builder, first, second, order) for first, second in pairs]
+    return pieces[0]
+
+
+def _block_swap(block: int) -> tuple[list[int], list[int]]:
+    """The shuffles that swap one vector's odd blocks with another's even blocks."""
+    low = [WIDTH + i - block if i & block else i for i in range(WIDTH)]
+    return low, [i + block for i in low]
 
 
 def _first_argument(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -217,26 +243,28 @@ def registers(typing: Any, count: Any, like: Any) -> Any:
 
 
 @intrinsic
-def gather(typing: Any, table: Any, rows: Any, columns: Any) -> Any:
-    """Indexed by k, the result gives `table[rows[lane] + columns[lane] + k]` in each lane."""
+def gather(typing: Any, table: Any, rows: Any, columns: Any, run: Any) -> Any:
+    """Indexed by k, the result gives `table[rows[lane] + columns[lane] + k]` in each lane.
+
+    k is read in whole runs as long as the tuple `run`.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointers = _POINTERS(ir.Undefined)
         for lane in range(WIDTH):
-            row, column = (builder.load(builder.gep(it, [_INDEX(lane)])) for it in arguments[1:])
+            row, column = (builder.load(builder.gep(it, [_INDEX(lane)])) for it in arguments[1:3])
             pointer = builder.gep(arguments[0], [builder.add(row, column)])
             pointers = builder.insert_value(pointers, pointer, lane)
         return pointers
 
-    return _gather(table, rows, columns), emit
+    return _GatherType(len(run) % 2 == 0)(table, rows, columns, run), emit
 
 
 def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     """Swap ever larger blocks across the diagonal."""
     block = 1
     while block < WIDTH:
-        low = [WIDTH + i - block if i & block else i for i in range(WIDTH)]
-        high = [WIDTH + i if i & block else i + block for i in range(WIDTH)]
+        low, high = _block_swap(block)
         vectors = [
             _shuffle(builder, vectors[i & ~block], vectors[i | block], high if i & block else low)
             for i in range(WIDTH)
@@ -246,13 +274,25 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
 
 
 @intrinsic
+def first_lanes(typing: Any, span: Any) -> Any:
+    """A span's first WIDTH items as a tuple, which can stay in registers."""
+    kind = types.UniTuple(span.item, WIDTH)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = [builder.load(builder.gep(arguments[0], [_INDEX(k)])) for k in range(WIDTH)]
+        return context.make_tuple(builder, kind, items)
+
+    return kind(span), emit
+
+
+@intrinsic
 def transpose(typing: Any, vectors: Any, floats: Any, starts: Any, into_lanes: Any) -> Any:
     """Copy `floats[starts[lane] + k]` to lane `lane` of `vectors[k]` for k < WIDTH, or back."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vectors, floats, starts, into_lanes = arguments
         packed = [builder.gep(vectors, [_INDEX(k)]) for k in range(WIDTH)]
-        offsets = [builder.load(builder.gep(starts, [_INDEX(lane)])) for lane in range(WIDTH)]
+        offsets = [builder.extract_value(starts, lane) for lane in range(WIDTH)]
         spread = [builder.bitcast(builder.gep(floats, [it]), vectors.type) for it in offsets]
         with builder.if_else(into_lanes) as branches:
             for branch, (old, new) in zip(

@@ -52,3 +52,13 @@ def parallel_map(
         for future in queued:
             future.cancel()
     return results
+
+
+def both(first: Callable[[], Result], second: Callable[[], Result]) -> tuple[Result, Result]:
+    """Run two jobs at once if a core is free, and one after the other if not."""
+    other = _pool().submit(second)
+    try:
+        result = first()
+    finally:
+        never_started = other.cancel()
+    return result, second() if never_started else other.result()

@@ -25,7 +25,7 @@ from ..compute.lanes import (
 from . import tiles
 from .factors import DD, II, MD, MI, MM, ROWS, TOP_SIZE, domain_size, reversal
 from .forward import Pair, Pass, in_lanes
-from .recurrence import SCALE, carried, headers, within_domain
+from .recurrence import SCALE, all_carried
 from .tiles import Batch, Tiling
 
 # An edge is dropped below this probability. Summed over all tiles, that is still rounding error.
@@ -93,25 +93,20 @@ def _tally(
     shortfall = max(exponent - record[5 * size] - channels[0][SCALE], -900.0)
     unit = power_of_two(0.0 - shortfall) * (1.0 / total)
     of_x, of_y = residues[i * (size + 2) :], residues[(tiling.side + j) * (size + 2) :]
-    entering = headers(channels)
     matched = deleted = inserted = gaps_x = gaps_y = 0.0
     for n in range(tiling.domains):
         rows = factors[TOP_SIZE + n * domain_size(types) + ROWS :]
-        staying, mass = within_domain(channels, n, types), record[5 * types * n :]
         for f in range(types):
-            mm, mi, md = MM * types + f, MI * types + f, MD * types + f
-            ii, dd = II * types + f, DD * types + f
             # Backward's insertions are Forward's deletions.
-            pair = mass[mm] * carried(staying[MM], entering[MM], rows, mm, f, None) * unit
-            gap_x = mass[md] * carried(staying[MI], entering[MI], rows, mi, f, None)
-            gap_y = mass[mi] * carried(staying[MD], entering[MD], rows, md, f, None)
-            only_x = mass[dd] * carried(staying[II], entering[II], rows, ii, f, None)
-            only_y = mass[ii] * carried(staying[DD], entering[DD], rows, dd, f, None)
-            gap_x, gap_y = gap_x + only_x, gap_y + only_y
+            mm, md, mi, dd, ii = all_carried(channels, rows, n, types, f)
+            mass = record[5 * types * n + f :]
+            pair = mass[MM * types] * mm * unit
+            only_x, only_y = mass[DD * types] * dd, mass[II * types] * ii
+            gap_x, gap_y = mass[MD * types] * md + only_x, mass[MI * types] * mi + only_y
             of_x[n * types + f] += pair + gap_x * unit
             of_y[n * types + f] += pair + gap_y * unit
             gaps_x, gaps_y = gaps_x + gap_x, gaps_y + gap_y
-            mass[mm] = pair
+            mass[MM * types] = pair
             matched, deleted, inserted = matched + pair, deleted + only_x, inserted + only_y
     matches[i * tiling.side + j] = matched
     of_x[size] += deleted * unit

@@ -12,7 +12,7 @@ from ..compute.optimise import DROP_95, crossing, maximise_on_grid
 from ..compute.threads import Progress, parallel_map
 from ..errors import InputError
 from .forward import MAX_LIKELIHOOD_CELLS, encode_pair
-from .likelihood import forward_pass
+from .likelihood import coded_log_likelihood
 from .model import MAX_RATE, Model
 
 # Where the search starts, in substitutions per site. Past the last no likeness is left.
@@ -53,7 +53,7 @@ def best_time(
     if best == -math.inf:
         raise InputError("at no time can this model turn one sequence into the other")
     if log_time < grid[1]:
-        at_zero = forward_pass(model, codes, 0.0).log_probability
+        at_zero = coded_log_likelihood(model, codes, 0.0)
         if at_zero >= best:
             return 0.0, at_zero
     return math.exp(log_time), best
@@ -73,6 +73,6 @@ def _curve(
     def at(log_time: float) -> float:
         if progress:
             progress(math.nan)  # the number of steps is not known
-        return forward_pass(model, codes, math.exp(log_time)).log_probability
+        return coded_log_likelihood(model, codes, math.exp(log_time))
 
     return at

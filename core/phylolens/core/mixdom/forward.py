@@ -21,7 +21,7 @@ MAX_CELLS = 400_000_000  # for anything that is traced back
 MAX_LIKELIHOOD_CELLS = 10_000_000_000
 MAX_WORKING_BYTES = 4 << 30
 
-_FORWARD_SIDE = 24
+FORWARD_SIDE = 24
 
 
 class Pair(NamedTuple):
@@ -42,6 +42,7 @@ class Pass:
     pair: Pair
     factors: Floats
     blocks: Floats | None
+    edges: Floats
     checkpoints: Floats
     mass: float
     exponent: float
@@ -74,11 +75,13 @@ def run_forward(
     *,
     replayable: bool = False,
     blocks: Floats | None = None,
+    side: int | None = None,
 ) -> Pass:
     rows, columns = len(x) + 1, len(y) + 1
     # Larger tiles need fewer checkpoints; smaller ones fill the lanes and skip more.
     balanced = math.isqrt(min(rows, columns)) + 2
-    side = tiles.tile_side(rows, columns, balanced if replayable else min(balanced, _FORWARD_SIDE))
+    aim = balanced if replayable else min(balanced, FORWARD_SIDE)
+    side = side or tiles.tile_side(rows, columns, aim)
     tiling = Tiling(rows, columns, side, emissions.single.shape[1] // types, (0,) * types)
     kept = math.prod(tiles.tile_counts(tiling)) * sum(edge_sizes(tiling)) * replayable
     _check_memory(tiling, kept)
@@ -91,7 +94,7 @@ def run_forward(
     mass, exponent = tiles.final_mass(tiling, edges, factors)
     ended = mass * factors[TOP_END]
     log_probability = math.log(ended) + exponent * math.log(2) if ended else -math.inf
-    return Pass(log_probability, tiling, pair, factors, blocks, checkpoints, mass, exponent)
+    return Pass(log_probability, tiling, pair, factors, blocks, edges, checkpoints, mass, exponent)
 
 
 def _check_memory(tiling: Tiling, kept: int) -> None:

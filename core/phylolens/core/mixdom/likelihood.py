@@ -11,6 +11,7 @@ from ..pairwise import GAP, Alignment
 from .emissions import emission_tables
 from .factors import DD, II, MD, MI, MM, forward_factors
 from .forward import MAX_LIKELIHOOD_CELLS, Pass, encode_pair, run_forward
+from .halves import log_probability
 from .model import Model, checked_time
 from .transitions import (
     END,
@@ -22,22 +23,20 @@ from .transitions import (
 )
 
 
-def forward_pass(
-    model: Model,
-    codes: tuple[Integers, Integers],
-    time: float,
-    *,
-    replayable: bool = False,
-    blocks: Floats | None = None,
+def replayable_pass(
+    model: Model, codes: tuple[Integers, Integers], time: float, blocks: Floats | None = None
 ) -> Pass:
-    """A replayable pass is for tracing paths, so it refuses a pair that has none."""
-    factors, emissions = forward_factors(model.indels, time), emission_tables(model, time)
-    done = run_forward(
-        *codes, factors, emissions, model.shape[1], replayable=replayable, blocks=blocks
-    )
-    if replayable and done.log_probability == -math.inf:
+    """A pass to trace paths through, so a pair that has none is refused."""
+    tables = forward_factors(model.indels, time), emission_tables(model, time)
+    done = run_forward(*codes, *tables, model.shape[1], replayable=True, blocks=blocks)
+    if done.log_probability == -math.inf:
         raise InputError(f"at time {time:g} this model cannot turn one sequence into the other")
     return done
+
+
+def coded_log_likelihood(model: Model, codes: tuple[Integers, Integers], time: float) -> float:
+    tables = forward_factors(model.indels, time), emission_tables(model, time)
+    return log_probability(*codes, *tables, model.shape[1])
 
 
 def log_likelihood(model: Model, x: str, y: str, time: float) -> float:
@@ -46,7 +45,7 @@ def log_likelihood(model: Model, x: str, y: str, time: float) -> float:
     It is symmetric in x and y, and minus infinity for an impossible pair.
     """
     codes = encode_pair(model, x, y, MAX_LIKELIHOOD_CELLS)
-    return forward_pass(model, codes, checked_time(time)).log_probability
+    return coded_log_likelihood(model, codes, checked_time(time))
 
 
 def singlet_log_likelihood(model: Model, x: str) -> float:

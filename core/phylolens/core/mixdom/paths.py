@@ -14,7 +14,7 @@ from ..pairwise import Alignment
 from . import tiles
 from .factors import DD, II, MD, MI
 from .forward import MAX_CELLS, Pair, Pass, encode_pair, in_lanes
-from .likelihood import forward_pass
+from .likelihood import replayable_pass
 from .model import Model, checked_time
 from .tiles import Batch, Tiling
 from .transitions import END, FIRST_EMITTING, Transitions, pair_transitions
@@ -56,7 +56,7 @@ def viterbi(model: Model, x: str, y: str, time: float) -> Path:
     domains, size, _ = transitions.within.shape
     steps = transitions.matrix[FIRST_EMITTING:, FIRST_EMITTING:]
     blocks = np.einsum("nanb->nab", steps.reshape(domains, size, domains, size))
-    best = forward_pass(model, codes, time, replayable=True, blocks=blocks)
+    best = replayable_pass(model, codes, time, blocks=blocks)
     return _trace(best, transitions, x, y, 1, None)[0]
 
 
@@ -74,7 +74,7 @@ def sample_alignments(
     most = MAX_SAMPLED_COLUMNS // (len(x) + len(y) + 100)
     if not 1 <= count <= most:
         raise InputError(f"the number of samples must be 1 to {most:,} for this pair, not {count}")
-    forward = forward_pass(model, codes, time, replayable=True)
+    forward = replayable_pass(model, codes, time)
     random = np.random.default_rng(seed)
     return _trace(forward, pair_transitions(model, time), x, y, count, random)
 

@@ -12,7 +12,7 @@ from .decode import most_accurate_steps
 from .divergence import best_time
 from .emissions import class_singles
 from .forward import MAX_CELLS, encode_pair
-from .likelihood import forward_pass
+from .likelihood import replayable_pass
 from .model import Model, checked_time
 
 
@@ -72,7 +72,7 @@ class AlignedPair:
     def _class_posteriors(self) -> tuple[Floats, Floats]:
         model = self.model
         codes = encode_pair(model, self.alignment.x, self.alignment.y, MAX_CELLS)
-        forward = forward_pass(model, codes, self.time, replayable=True)
+        forward = replayable_pass(model, codes, self.time)
         found = run_backward(forward, by_partner=True)
         emitted = model.spectrum.joint(self.time).transpose(1, 2, 0)
         emitted[:, -1] = class_singles(model).T  # a gap is one more kind of partner
@@ -102,7 +102,7 @@ def align(
     codes = encode_pair(model, x, y, MAX_CELLS)
     gap_weight = non_negative_number("gap_weight", gap_weight)
     time = best_time(model, codes)[0] if time is None else checked_time(time)
-    forward = forward_pass(model, codes, time, replayable=True)
+    forward = replayable_pass(model, codes, time)
     found = run_backward(forward)
 
     m, n = found.match.shape

@@ -88,6 +88,21 @@ def carried(
 
 
 @unrolled
+def all_carried(
+    channels: tuple[Span, Span, Span], rows: Span, n: int, types: int, f: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """The same for the five states of domain type n and fragment type f."""
+    staying, entering = within_domain(channels, n, types), headers(channels)
+    return (
+        carried(staying[MM], entering[MM], rows, MM * types + f, f, None),
+        carried(staying[MI], entering[MI], rows, MI * types + f, f, None),
+        carried(staying[MD], entering[MD], rows, MD * types + f, f, None),
+        carried(staying[II], entering[II], rows, II * types + f, f, None),
+        carried(staying[DD], entering[DD], rows, DD * types + f, f, None),
+    )
+
+
+@unrolled
 def _fold(
     mass: Span, weights: Span, types: int, stride: int, start: Lanes, blocks: Span | None
 ) -> Lanes:

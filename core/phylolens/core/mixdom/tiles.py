@@ -21,6 +21,7 @@ from ..compute.lanes import (
     as_floats,
     as_lanes,
     constant_length,
+    first_lanes,
     gather,
     registers,
     span_of,
@@ -56,7 +57,7 @@ class Batch(NamedTuple):
 
     places: Integers  # (2, WIDTH): each lane's tile row and tile column
     starts: Integers  # (3, WIDTH): where each lane's channels come from
-    symbols: Integers  # (2, side, WIDTH): offsets into the match table
+    symbols: Integers  # (2 × side + 1, WIDTH): match table offsets for x, for y, then zeros
     channels: Floats
     singles: Floats
 
@@ -78,7 +79,7 @@ def new_batch(tiling: Tiling) -> Batch:
     return Batch(
         np.zeros((2, WIDTH), np.int64),
         np.zeros((3, WIDTH), np.int64),
-        np.zeros((2, tiling.side, WIDTH), np.int64),
+        np.zeros((2 * tiling.side + 1, WIDTH), np.int64),
         aligned_empty(sum(edge_sizes(tiling))),
         aligned_empty(2 * tiling.side * tiling.domains * len(tiling.types)),
     )
@@ -182,10 +183,11 @@ def exchange(tiling: Tiling, batch: Batch, store: Floats, into_lanes: bool) -> N
     """Copy the seated tiles' channels from `store` into the lanes, or back."""
     vectors, floats, lengths = as_lanes(batch.channels), span_of(store), edge_sizes(tiling)
     for edge in range(3):
-        starts, length = span_of(batch.starts)[edge * WIDTH :], lengths[edge]
-        for k in range(0, length, WIDTH):
-            block = min(k, length - WIDTH)  # the last block overlaps the one before
+        starts, length = first_lanes(span_of(batch.starts)[edge * WIDTH :]), lengths[edge]
+        last = length - WIDTH  # this block may overlap the one before
+        for block in range(0, last, WIDTH):
             transpose(vectors[block:], floats[block:], starts, into_lanes)
+        transpose(vectors[last:], floats[last:], starts, into_lanes)
         vectors = vectors[length:]
 
 
@@ -193,18 +195,21 @@ def exchange(tiling: Tiling, batch: Batch, store: Floats, into_lanes: bool) -> N
 def _load_residues(tiling: Tiling, batch: Batch, pair: Any, shift: int) -> tuple[int, int]:
     """Look up the tiles' symbols and gap emissions. Returns the largest height and width."""
     side, size = tiling.side, tiling.domains * len(tiling.types)
-    symbols, singles = span_of(batch.symbols), as_floats(batch.singles)
+    symbols, singles, types = span_of(batch.symbols), as_lanes(batch.singles), len(tiling.types)
     table, places = span_of(pair.single), span_of(batch.places)
     for axis in range(2):
         codes = span_of(pair.y) if axis else span_of(pair.x)
-        stride = size if axis else size * len(pair.single)
         for lane in range(WIDTH):
             first = places[axis * WIDTH + lane] * side + shift
             for step in range(side):
-                code, slot = codes[first + step], axis * side + step
-                symbols[slot * WIDTH + lane] = code * stride
-                for k in range(size):
-                    singles[(slot * size + k) * WIDTH + lane] = table[code * size + k]
+                symbols[(axis * side + step) * WIDTH + lane] = codes[first + step] * size
+    for slot in range(2 * side):
+        single = gather(table, symbols[slot * WIDTH :], symbols[2 * side * WIDTH :], tiling.types)
+        for n in range(tiling.domains):
+            for f in range(types):
+                singles[slot * size + n * types + f] = single[n * types + f]
+    for slot in range(side * WIDTH):
+        symbols[slot] *= len(pair.single)
     height = width = 0
     for lane in range(WIDTH):
         height = max(height, tiling.rows - places[lane] * side)
@@ -246,7 +251,9 @@ def make_sweep(backward: bool, after_cell: Any) -> Any:
                 i, j = (height - 1 - row, width - 1 - column) if backward else (row, column)
                 diagonal = diagonals[(i - j + side - 1) * diagonal_step :]
                 across, down = acrosses[i * side_step :], downs[j * side_step :]
-                match = gather(table, symbols[i * WIDTH :], symbols[(side + j) * WIDTH :])
+                match = gather(
+                    table, symbols[i * WIDTH :], symbols[(side + j) * WIDTH :], tiling.types
+                )
                 of_x, of_y = singles[i * size :], singles[(side + j) * size :]
                 channels = (diagonal, down, across) if backward else (diagonal, across, down)
                 emissions = (match, of_x, of_y) if backward else (match, of_y, of_x)
