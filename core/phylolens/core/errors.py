@@ -1,6 +1,11 @@
 """How the core tells a user that something about their input needs attention."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
 class InputError(ValueError):
@@ -12,7 +17,22 @@ class Notice(UserWarning):
 
 
 def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=3)
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(message, Notice, stacklevel=3)
+    else:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_notices() -> Iterator[list[str]]:
+    """Gather this thread's notices in a list, in place of warnings."""
+    notices: list[str] = []
+    token = _collected.set(notices)
+    try:
+        yield notices
+    finally:
+        _collected.reset(token)
 
 
 def quoted(text: object, longest: int = 60) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..compute.jit import kernel
 from ..errors import InputError
 from ..pairwise import GAP, Alignment
 from .emissions import emission_tables
@@ -17,7 +18,6 @@ from .transitions import (
     END,
     FIRST_EMITTING,
     START,
-    Transitions,
     pair_transitions,
     singlet_transitions,
 )
@@ -51,7 +51,7 @@ def log_likelihood(model: Model, x: str, y: str, time: float) -> float:
 def singlet_log_likelihood(model: Model, x: str) -> float:
     """log P(x) at equilibrium, its length included."""
     single = emission_tables(model, 0.0).single
-    return _chain(singlet_transitions(model), single[model.encode(x)])
+    return _chain(singlet_transitions(model).matrix, single[model.encode(x)])
 
 
 def alignment_log_likelihood(
@@ -76,20 +76,28 @@ def alignment_log_likelihood(
     emitted[:, MI] = emitted[:, II] = single[y] * (x == GAP)[:, None]
     emitted[:, MD] = emitted[:, DD] = single[x] * (y == GAP)[:, None]
     by_state = emitted.reshape(len(x), 5, domains, types).swapaxes(1, 2)
-    return _chain(transitions, by_state.reshape(len(x), 5 * domains * types))
+    return _chain(transitions.matrix, by_state.reshape(len(x), 5 * domains * types))
 
 
-def _chain(transitions: Transitions, emitted: Floats) -> float:
+@kernel
+def _chain(matrix: Floats, emitted: Floats) -> float:
     """Forward along a fixed run of columns, given each one's probability in each state."""
-    steps = np.ascontiguousarray(transitions.matrix[:, FIRST_EMITTING:])
-    mass, log_scale = np.zeros(len(steps)), 0.0
-    mass[START] = 1
-    for column in emitted:
-        arrived = mass @ steps * column
-        total = arrived.sum()
-        if total == 0:
+    mass, arrived, log_scale = np.zeros(len(matrix)), np.zeros(len(matrix)), 0.0
+    mass[START] = 1.0
+    for column in range(len(emitted) + 1):
+        for source in range(len(matrix)):
+            for target in range(len(matrix) if mass[source] else 0):
+                arrived[target] += mass[source] * matrix[source, target]
+        if column == len(emitted):
+            break
+        total = 0.0
+        for state in range(FIRST_EMITTING, len(matrix)):
+            arrived[state] *= emitted[column, state - FIRST_EMITTING]
+            total += arrived[state]
+        if total == 0.0:
             return -math.inf
-        mass[START], mass[FIRST_EMITTING:] = 0, arrived / total
         log_scale += math.log(total)
-    ended = mass @ transitions.matrix[:, END]
-    return log_scale + math.log(ended) if ended else -math.inf
+        for state in range(len(matrix)):
+            mass[state] = arrived[state] / total if state >= FIRST_EMITTING else 0.0
+            arrived[state] = 0.0
+    return log_scale + math.log(arrived[END]) if arrived[END] else -math.inf

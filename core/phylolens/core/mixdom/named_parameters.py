@@ -131,7 +131,7 @@ def changed_indels(indels: Indels, changes: Mapping[Parameter, float]) -> Indels
                 row[f] = 1
             row *= value / row.sum()
     for n, given in weights.items():
-        _set_shares(domain_weights if n < 0 else fragment_weights[n], given)
+        set_shares(domain_weights if n < 0 else fragment_weights[n], given)
     return changed
 
 
@@ -144,7 +144,8 @@ def _set_rate(rates: Floats, kind: str, value: float) -> None:
         rates[int(kind == "deletion_rate")] = value
 
 
-def _set_shares(shares: Floats, given: Mapping[int, float]) -> None:
+def set_shares(shares: Floats, given: Mapping[int, float]) -> None:
+    """Set some shares. The others keep their proportions and bring the sum to 1."""
     free = np.ones(len(shares), dtype=bool)
     free[list(given)] = False
     shares[list(given)] = list(given.values())

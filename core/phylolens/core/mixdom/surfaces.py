@@ -56,9 +56,13 @@ def sharpening_surface(
     second: Axis | str = "indel_scale",
     *,
     points: int = 33,
+    indel_scale: float = 1.0,
     progress: Progress | None = None,
 ) -> Iterator[Surface]:
-    """As `surface`, coarse grids first."""
+    """As `surface`, coarse grids first.
+
+    `indel_scale` multiplies every λ and μ after the axes have set theirs.
+    """
     codes, time = encode_pair(model, x, y, MAX_LIKELIHOOD_CELLS), checked_time(time)
     axes = [axis_around(model, time, it) if isinstance(it, str) else it for it in (first, second)]
     known = parameters(model)
@@ -69,8 +73,8 @@ def sharpening_surface(
             raise InputError(f"the range of {axis.name} must lie between 0 and {most:g}")
     emissions = lru_cache(64)(partial(emission_tables, model))
 
-    def at(*values: float) -> float:
-        changes = dict(zip(moved, values, strict=True))
+    def at(*point: float) -> float:
+        changes = {known["indel_scale"]: indel_scale, **dict(zip(moved, point, strict=True))}
         when = float(changes.pop(None, time))
         indels = changed_indels(model.indels, {k: v for k, v in changes.items() if k})
         if not _is_model(indels):

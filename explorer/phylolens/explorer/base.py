@@ -1,0 +1,327 @@
+"""What every explorer does: run jobs, report mistakes, export, and save and restore its setup."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlencode
+
+import panel as pn
+import param
+
+from phylolens.core import InputError
+from phylolens.core.errors import quoted
+from phylolens.core.io import Source, Upload, documents, write_whole
+from phylolens.core.io.files import about, read_bytes
+
+from . import export, layout, settings, widgets
+from .jobs import Lane, Request, Ticket
+from .plots import Plot
+
+SETUP_FORMAT, SETUP_VERSION = "phylolens-setup", 1
+ALL_FIGURES = "all"
+
+Figures = Mapping[str, Callable[[], Plot]]
+Downloads = Mapping[str, tuple[str, Callable[[], str | bytes]]]
+
+
+class Explorer(pn.viewable.Viewer):
+    """A page under a server, a widget in a notebook, and a plain object in a script.
+
+    A subclass declares its state as parameters and fills in the first group of methods.
+    Nothing is computed until it is shown or asked for a result.
+    """
+
+    key: ClassVar[str]  # its name in the catalogue
+    introduction: ClassVar[str]  # two lines on what the picture shows
+    saved: ClassVar[tuple[str, ...]]  # the parameters that are settings, in the order to set them
+
+    def __init__(self, **params: Any) -> None:
+        self.is_live = self._closed = False
+        self.messages: Mapping[str, widgets.Message] = defaultdict(widgets.Message)
+        self._lanes: dict[str, Lane] = {}
+        self._jobs: dict[Lane, list[Any]] = {}
+        self._status = widgets.Status(self.stop)
+        self._document: Any = None
+        self._layout: Any = None
+        super().__init__(**params)
+
+    def build(self) -> tuple[list[Any], list[Any]]:
+        """Make the controls and the empty pictures, once."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Start the jobs that bring the pictures up to date."""
+        raise NotImplementedError
+
+    def figures(self) -> Figures:
+        """A maker for each figure. Makers run in a thread, on the state as it is now."""
+        raise NotImplementedError
+
+    def downloads(self) -> Downloads:
+        """For each result a file name and a maker, likewise."""
+        raise NotImplementedError
+
+    def data(self) -> dict[str, Any]:
+        """The inputs, whole, as JSON values. Bundled ones too, since a release may change them."""
+        raise NotImplementedError
+
+    def set_data(self, data: Mapping[str, Any]) -> None:
+        """Take what `data` gave."""
+        raise NotImplementedError
+
+    def address_data(self) -> dict[str, str] | None:
+        """What names the inputs in an address, or None if they are the user's own."""
+        return {}
+
+    def open_address(self, values: Mapping[str, str]) -> None:
+        """Take the inputs that `address_data` named."""
+
+    def prepare(self) -> None:
+        """Settle, before a script saves a figure, whatever a live page would have by now."""
+
+    def setting_owners(self) -> dict[str, param.Parameterized]:
+        """Where each setting lives."""
+        return dict.fromkeys(self.saved, self)
+
+    def stamp(self) -> Mapping[str, object]:
+        """The parameters that exported figures carry."""
+        return self.settings()
+
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(owner, name) for name, owner in self.setting_owners().items()}
+
+    def set_settings(self, values: Mapping[str, Any]) -> None:
+        settings.apply(self.setting_owners(), values)
+
+    def save_figure(self, path: str | PathLike[str], figure: str = ALL_FIGURES) -> None:
+        """Write one of `figures`, or all. The path ends in .svg, .pdf, .png or .html."""
+        self.prepare()
+        write_whole(path, self._figure_maker(figure, Path(path).suffix[1:].lower())())
+
+    def save_setup(self, path: str | PathLike[str]) -> None:
+        write_whole(path, self._setup_text())
+
+    def open_setup(self, source: Source) -> None:
+        """Take the inputs and settings of a saved setup. A damaged one changes nothing."""
+        self._restore(self._read_setup(source))
+
+    def _setup_text(self) -> str:
+        header = {"format": SETUP_FORMAT, "version": SETUP_VERSION, "explorer": self.key}
+        return documents.render({**header, "settings": self.settings(), "data": self.data()})
+
+    def _read_setup(self, source: Source) -> dict[str, Any]:
+        with about(source):
+            parts = ["explorer", "settings", "data"]
+            document = documents.parse(read_bytes(source))
+            setup = documents.checked(document, SETUP_FORMAT, SETUP_VERSION, parts)
+            if setup["explorer"] != self.key:
+                raise InputError(f"this setup is for the {quoted(setup['explorer'])} explorer")
+            try:
+                type(self)()._restore(setup)
+            except InputError:
+                raise
+            except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+                raise InputError(f"the setup is damaged ({error!r})") from None
+        return setup
+
+    def _restore(self, setup: Mapping[str, Any]) -> None:
+        with self.one_change():
+            self.set_data(setup["data"])
+            self.set_settings(setup["settings"])
+
+    @contextmanager
+    def one_change(self) -> Iterator[None]:
+        """Let no job see the state until all of the block has run."""
+        was_live, self.is_live = self.is_live, False
+        try:
+            yield
+        finally:
+            self.is_live = was_live
+        self.changed()
+
+    def _figure_maker(self, figure: str, kind: str) -> Callable[[], bytes]:
+        known, parameters = self.figures(), self.stamp()
+        if figure not in (*known, ALL_FIGURES):
+            raise InputError(f"the figures are {', '.join(known)}, not {quoted(figure)}")
+        makers = list(known.values()) if figure == ALL_FIGURES else [known[figure]]
+        return lambda: export.render([make() for make in makers], kind, parameters)
+
+    def changed(self, *_: object) -> None:
+        """Call when the state has changed. It may serve as a watcher."""
+        if self.is_live:
+            self.refresh()
+            if self._document:
+                self.run("address", self._settled, self._show_address, place="address")
+
+    def run(
+        self,
+        lane: str,
+        work: Callable[[Ticket], Any],
+        show: Callable[[Any], None],
+        *,
+        label: str = "Working",
+        place: str | None = None,
+    ) -> None:
+        """Do `work` in a thread, then `show` its result; see `Lane`.
+
+        Work must not touch the explorer. Mistakes and notices go to `messages[place or lane]`.
+        """
+        if lane not in self._lanes:
+            self._lanes[lane] = Lane(self._on_page, self._report)
+        self._lanes[lane].submit(Request(work, show, label, self.messages[place or lane].say))
+
+    def stop(self, *lanes: str) -> None:
+        """Stop these lanes, or all. What they have shown so far stays."""
+        for name, lane in self._lanes.items():
+            if name in lanes or not lanes:
+                lane.stop()
+
+    async def settled(self) -> None:
+        """Wait until no job is running."""
+        while any(lane.busy for lane in self._lanes.values()):
+            await asyncio.sleep(0.01)
+
+    def _on_page(self, change: Callable[[], None]) -> "asyncio.Future[None]":
+        """Make a change while holding the page's lock, and send it in one go."""
+        done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        def locked() -> None:
+            try:
+                with pn.io.hold(self._document):
+                    change()
+                for pane in self._layout.select(pn.pane.Bokeh) if self._in_notebook else []:
+                    pn.io.push_notebook(pane)
+            except Exception as error:
+                done.set_exception(error)
+            else:
+                done.set_result(None)
+
+        if self._document is None:
+            locked()
+        elif not self._closed:
+            self._document.add_next_tick_callback(locked)
+        else:
+            done.cancel()
+        return done
+
+    @property
+    def _in_notebook(self) -> bool:
+        return self._layout is not None and bool(self._layout._comms)
+
+    def _report(self, lane: Lane, label: str, share: float) -> None:
+        if label:
+            self._jobs[lane] = [f"{label}…", -1 if math.isnan(share) else round(share, 2)]
+        elif self._jobs.pop(lane, None) is None:
+            return
+        job = next(iter(self._jobs.values()), ["", 0])
+        self._on_page(lambda: setattr(self._status, "job", job))
+
+    @staticmethod
+    def _settled(ticket: Ticket) -> None:
+        ticket.pause(0.3)
+
+    def _show_address(self, _: None) -> None:
+        """A user's own data do not fit in an address, and settings mean little without them."""
+        data = self.address_data()
+        values = {} if data is None else data | settings.changed(self.setting_owners())
+        self._status.address = "?" + urlencode(values) if values else ""
+
+    def _read_address(self) -> None:
+        values = {
+            key: found[-1].decode(errors="replace") for key, found in pn.state.session_args.items()
+        }
+        try:
+            if values:
+                self.open_address(values)
+            known = self.setting_owners()
+            self.set_settings(
+                {k: settings.parsed(known[k], k, v) for k, v in values.items() if k in known}
+            )
+        except InputError as error:
+            self.messages["setup"].say(f"In the address, {error}")
+
+    def upload(
+        self,
+        label: str,
+        read: Callable[[Upload], Any],
+        take: Callable[[Any], None],
+        place: str,
+        help: str = "",
+    ) -> Any:
+        """A button for a file: `read` runs in a thread, and `take` gets its result."""
+
+        def received(file: Upload) -> None:
+            self.run(f"read {place}", lambda _: read(file), take, label="Reading", place=place)
+
+        return widgets.UploadButton(received, self.messages[place].say, label=label, help=help)
+
+    def _export_controls(self) -> Any:
+        figure = widgets.choice("Figure", [ALL_FIGURES, *self.figures()])
+        kind = widgets.choice("Format", {it.upper(): it for it in export.FIGURE_FORMATS})
+        result = widgets.choice("Result", list(self.downloads()))
+
+        def download(prepare: Callable[[], tuple[str, Callable[[], str | bytes]]]) -> None:
+            try:
+                name, make = prepare()
+            except InputError as error:
+                self.messages["export"].say(str(error))
+                return
+            self.run(
+                "export",
+                lambda _: make(),
+                lambda made: self._status.download(name, made),
+                label="Exporting",
+            )
+
+        def chosen_figure() -> tuple[str, Callable[[], bytes]]:
+            name = f"{self.key}-{figure.value}.{kind.value}".replace(" ", "-")
+            return name, self._figure_maker(figure.value, kind.value)
+
+        def setup() -> tuple[str, Callable[[], str]]:
+            text = self._setup_text()
+            return f"{self.key}-setup.json", lambda: text
+
+        return layout.fold(
+            "Export and save",
+            layout.row(figure, kind),
+            widgets.button("Download figure", lambda: download(chosen_figure)),
+            result,
+            widgets.button(
+                "Download result", lambda: download(lambda: self.downloads()[result.value])
+            ),
+            layout.row(
+                widgets.button("Save setup", lambda: download(setup), "The data and every setting"),
+                self.upload("Open setup", self._read_setup, self._restore, "export"),
+            ),
+            self.messages["export"],
+        )
+
+    def __panel__(self) -> Any:
+        if self._layout is None:
+            document = pn.state.curdoc
+            if document and document.session_context:
+                self._document = document
+                self._read_address()
+                document.on_session_destroyed(lambda _: self.close())
+            controls, pictures = self.build()
+            top = layout.stack(layout.note(self.introduction), self.messages["setup"], self._status)
+            self._layout = layout.frame([*controls, self._export_controls()], [top, *pictures])
+            if self._document:
+                pn.state.onload(self._go_live)
+            else:
+                self._go_live()
+        return self._layout
+
+    def _go_live(self) -> None:
+        self.is_live = True
+        self.refresh()
+
+    def close(self) -> None:
+        """Stop all work for good."""
+        self.is_live, self._closed = False, True
+        self.stop()

@@ -1,0 +1,31 @@
+"""The list of explorers. Reading it loads none of them."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class Entry(NamedTuple):
+    """The package `key` has `explorer.py` with the class, and `commands.py` with `register`."""
+
+    key: str
+    question: str
+
+    @property
+    def title(self) -> str:
+        return self.key.capitalize()
+
+    @property
+    def class_name(self) -> str:
+        return f"{self.title}Explorer"
+
+    def load(self) -> Any:
+        return getattr(import_module(f"{__package__}.{self.key}.explorer"), self.class_name)
+
+
+EXPLORERS = (
+    Entry(
+        "pair",
+        "How do these two sequences align, how sure is that, and which stretches evolve "
+        "differently?",
+    ),
+)

@@ -1,0 +1,97 @@
+"""Figures as SVG, PDF, PNG and offline HTML, with no browser."""
+
+import html
+import json
+import textwrap
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from typing import Any
+
+from phylolens.core import InputError
+from phylolens.core.errors import quoted
+from phylolens.core.version import __version__
+
+from .plots import AlignmentText, Plot
+from .plots.style import INK, MUTED
+from .resources import web
+
+FIGURE_FORMATS = ("svg", "pdf", "png", "html")
+
+_WIDTH_INCHES, _MOST_PIXELS_HIGH = 7.2, 20_000
+_PRINT_STYLE: Any = {
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",
+    "font.size": 8,
+    "legend.frameon": False,
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": MUTED,
+    "text.color": INK,
+}
+_DRAWING = threading.Lock()  # matplotlib's settings are global
+
+
+def stamp(parameters: Mapping[str, object]) -> str:
+    """The version and parameters that a figure carries."""
+    values = (f"{k}={v:.6g}" if isinstance(v, float) else f"{k}={v}" for k, v in parameters.items())
+    return "; ".join([f"phylolens {__version__}", *values])
+
+
+def render(plots: Sequence[Plot], kind: str, parameters: Mapping[str, object]) -> bytes:
+    """The plots, one under another, as a file of that kind."""
+    if kind not in FIGURE_FORMATS:
+        raise InputError(f"a figure can be {', '.join(FIGURE_FORMATS)}, but not {quoted(kind)}")
+    if kind == "html":
+        return _page(plots, stamp(parameters)).encode()
+    return _printed(plots, kind, stamp(parameters))
+
+
+def _printed(plots: Sequence[Plot], kind: str, caption: str) -> bytes:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    lines = textwrap.wrap(caption, 165)
+    heights = [*(plot.inches for plot in plots), 0.1 + 0.1 * len(lines)]
+    with _DRAWING, matplotlib.rc_context(_PRINT_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure((_WIDTH_INCHES, sum(heights)), layout="constrained")
+        *canvases, foot = figure.subfigures(len(heights), height_ratios=heights, hspace=0)
+        for plot, canvas in zip(plots, canvases, strict=True):
+            canvas.suptitle(plot.title, x=0.01, ha="left", weight="bold", size=9)
+            plot.draw(canvas)
+        foot.text(0.01, 0.5, "\n".join(lines), size=5.5, color=MUTED, va="center")
+        out, key = BytesIO(), "Subject" if kind == "pdf" else "Description"
+        dpi = min(300, _MOST_PIXELS_HIGH / sum(heights))
+        figure.savefig(out, format=kind, dpi=dpi, metadata={key: caption})
+    return out.getvalue()
+
+
+def _page(plots: Sequence[Plot], caption: str) -> str:
+    from bokeh.embed import components
+    from bokeh.resources import Resources
+
+    sections = []
+    for number, plot in enumerate(plots):
+        if isinstance(plot, AlignmentText):
+            data = json.dumps(plot.data).replace("<", "\\u003c")
+            call = f"alignmentIn(document.getElementById('plot{number}')).show({data})"
+            parts = [f"<div id='plot{number}'></div><script type='module'>"]
+            parts += [web("alignment.js"), call, "</script>"]
+        else:
+            view = plot.view()
+            view.show(plot)
+            parts = list(components(view.root))
+        sections += [f"<h3>{html.escape(plot.title)}</h3>", *parts]
+    return "\n".join(
+        [
+            f"<!DOCTYPE html><meta charset='utf-8'><title>{html.escape(plots[0].title)}</title>",
+            "<link rel='icon' href='data:,'>",
+            Resources("inline", components=["bokeh"]).render_js(),
+            f"<body style='font: 14px system-ui; color: {INK}; max-width: 900px; margin: auto'>",
+            *sections,
+            f"<p style='color: {MUTED}; font-size: 11px'>{html.escape(caption)}</p>",
+        ]
+    )

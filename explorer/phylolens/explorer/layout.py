@@ -1,0 +1,79 @@
+"""The boxes that every explorer is laid out in."""
+
+import html
+from typing import Any
+
+import panel as pn
+from bokeh.model import Model
+
+from .plots import View
+from .resources import web
+
+_STYLE = [web("layout.css")]
+_FILL: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": _STYLE}
+
+
+def heading(text: str) -> Any:
+    return pn.pane.HTML(f"<h3>{html.escape(text)}</h3>", **_FILL)
+
+
+def note(text: str) -> Any:
+    return pn.pane.HTML(f"<p>{html.escape(text)}</p>", **_FILL)
+
+
+def stack(*items: Any, gap: int = 0) -> Any:
+    return pn.Column(*map(_shown, items), styles={"gap": f"{gap}px", "min-width": "0"}, **_FILL)
+
+
+def row(*items: Any, gap: int = 8) -> Any:
+    return pn.Row(*map(_shown, items), styles={"gap": f"{gap}px"}, **_FILL)
+
+
+def card(title: str, *items: Any, width: int = 0, grow: int = 1) -> Any:
+    """In a `flow` it takes at least `width`, and shares what is left by `grow`."""
+    return pn.Column(
+        *([heading(title)] if title else []),
+        *map(_shown, items),
+        css_classes=["card"],
+        styles={"flex": f"{grow} 1 {width}px", "align-self": "stretch"} if width else {},
+        **_FILL,
+    )
+
+
+def flow(*cards: Any) -> Any:
+    """Cards side by side, or one under another where the page is narrow."""
+    return pn.FlexBox(*cards, gap="12px", align_items="stretch", **_FILL)
+
+
+def fold(title: str, *items: Any, opened: bool = False) -> Any:
+    """Its contents reach the browser when it is first opened, so they cost the page nothing."""
+    box = pn.Card(header=heading(title), collapsed=not opened, css_classes=["fold"], **_FILL)
+
+    def fill(*_: object) -> None:
+        if not box.collapsed and not box.objects:
+            box.objects = [stack(*items).clone(margin=(0, 0, 8, 0))]
+
+    box.param.watch(fill, "collapsed")
+    fill()
+    return box
+
+
+def frame(controls: list[Any], pictures: list[Any]) -> Any:
+    """Controls that stay in sight, beside the pictures."""
+    beside = {"position": "sticky", "top": "8px", "max-height": "calc(100vh - 68px)"}
+    sidebar = pn.Column(
+        *controls,
+        css_classes=["card"],
+        styles=beside | {"overflow": "hidden auto", "flex": "none"},
+        **_FILL | {"sizing_mode": None, "width": 300},
+    )
+    return row(sidebar, stack(*pictures, gap=12), gap=12)
+
+
+def _shown(item: Any) -> Any:
+    item = item.root if isinstance(item, View) else item
+    return (
+        pn.pane.Bokeh(item, sizing_mode="stretch_width", margin=0)
+        if isinstance(item, Model)
+        else item
+    )

@@ -1,0 +1,1 @@
+"""The Pair explorer and `phylolens align`."""

@@ -1,0 +1,198 @@
+"""`phylolens align` and `phylolens model`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from phylolens.core import InputError
+from phylolens.core.errors import notify, quoted
+
+from .. import terminal
+from ..terminal import AsJson, FigurePath
+
+if TYPE_CHECKING:
+    from phylolens.core.compute.surface import Surface
+
+    from .question import Answer
+
+
+class Decoding(StrEnum):
+    accurate = "accurate"
+    cautious = "cautious"
+    viterbi = "viterbi"
+    sample = "sample"
+
+
+class Layout(StrEnum):
+    fasta = "fasta"
+    stockholm = "stockholm"
+    clustal = "clustal"
+    phylip = "phylip"
+
+
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; see `phylolens model`."),
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(align)
+    app.command("model")(show_model)
+
+
+def align(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="One or two files: FASTA, Stockholm, Clustal or PHYLIP."),
+    ] = None,
+    example: Annotated[str | None, typer.Option(help="A bundled pair, such as dnaj.")] = None,
+    first: Annotated[str | None, typer.Option(help="The name of the first record.")] = None,
+    second: Annotated[str | None, typer.Option(help="The name of the second record.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="protein, dna or a model file. By default it suits the data.")
+    ] = None,
+    time: Annotated[float | None, typer.Option(help="By default it is fitted.")] = None,
+    changes: Changes = None,
+    decoding: Annotated[Decoding, typer.Option(help="Which alignment.")] = Decoding.accurate,
+    seed: Annotated[int, typer.Option(min=0, help="For --decoding sample.")] = 1,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the alignment here.")
+    ] = None,
+    layout: Annotated[
+        Layout | None, typer.Option("--format", help="By default from the output's name, or fasta.")
+    ] = None,
+    residues: Annotated[
+        Path | None, typer.Option(help="Write each residue's posteriors here, as TSV.")
+    ] = None,
+    surface: Annotated[
+        str | None,
+        typer.Option(metavar="NAME,NAME", help="Add a likelihood surface to --json and --figure."),
+    ] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Align two sequences under MixDom."""
+    from phylolens.core import io, mixdom
+
+    from . import reports
+    from .question import Question, default_model
+
+    terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues)
+    if surface and (surface.count(",") != 1 or not (as_json or figure)):
+        raise InputError(
+            "--surface takes two names, as in time,indel_scale, and --json or --figure"
+        )
+    (name_x, x), (name_y, y) = _chosen_pair(files or [], example, first, second)
+    model, values = model or default_model([x, y]), terminal.assignments(changes)
+    base, time = mixdom.load(model), values.pop("time", time)
+    changed = mixdom.with_values(base, **values)
+    with terminal.progress("Aligning") as progress:
+        answer = Question(changed, (name_x, name_y), x, y, time, decoding.value, seed).answer(
+            progress
+        )
+        grid = None
+        if surface:
+            names = surface.replace(" ", "").split(",")
+            grid = mixdom.surface(changed, x, y, answer.result.time, *names, progress=progress)  # type: ignore[arg-type]
+
+    ending = output.suffix.lower() if output else ""
+    implied = next((name for name, ends in io.ALIGNMENT_FORMATS.items() if ending in ends), "fasta")
+    text = reports.alignment_file(answer, layout or implied)
+    if output:
+        io.write_whole(output, text)
+    if residues:
+        io.write_whole(residues, reports.residue_table(answer))
+    if figure:
+        stamp = {
+            "model": Path(model).name,
+            "time": answer.result.time,
+            **values,
+            "decoding": decoding,
+        }
+        terminal.write_figure(figure, _plots(answer, grid), stamp)
+    if as_json:
+        sys.stdout.write(terminal.json_text(reports.summary(answer) | _surface_fields(grid)))
+        return
+    for label, value, note in reports.headline(answer, answer.fit):
+        print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
+    if not output:
+        sys.stdout.write(text)
+
+
+def _chosen_pair(
+    files: list[Path], example: str | None, first: str | None, second: str | None
+) -> list[tuple[str, str]]:
+    from phylolens.core import io
+
+    from .examples import example_sequences
+    from .question import need_two
+
+    if len(files) > 2 or bool(files) == bool(example):
+        raise InputError("give one or two sequence files, or --example dnaj")
+    sources = [example_sequences(example)] if example else list(map(io.read_sequences, files))
+    if len(sources) == 1 and not (first and second):
+        need_two(sources[0])
+    pair: list[tuple[str, str]] = []
+    for source, name, other in ((sources[0], first, second), (sources[-1], second, None)):
+        taken = [other, *(name for name, _ in pair)] if len(sources) == 1 else []
+        name = name or next(each for each in source if each not in taken)
+        if name not in source:
+            raise InputError(
+                f"no record is named {quoted(name)} in {quoted(', '.join(source), 200)}"
+            )
+        pair.append((name, source[name]))
+    if sum(map(len, sources)) > 2 and not (first and second):
+        chosen = " and ".join(quoted(name) for name, _ in pair)
+        notify(f"aligned {chosen}; choose other records with --first and --second")
+    return pair
+
+
+def _plots(answer: "Answer", surface: "Surface | None") -> list[Any]:
+    from phylolens.core import mixdom
+
+    from ..plots import Mark
+    from . import pictures
+
+    plots = [pictures.posterior_map(answer), pictures.alignment_text(answer)]
+    if surface:
+        model = answer.question.model
+        values = {"time": answer.result.time, **mixdom.parameter_values(model)}
+        here = Mark("current", values[surface.x_axis.name], values[surface.y_axis.name])
+        plots.append(pictures.surface_plot(surface, model, [here]))
+    return plots
+
+
+def _surface_fields(surface: "Surface | None") -> dict[str, Any]:
+    if surface is None:
+        return {}
+    names = surface.x_axis.name, surface.y_axis.name
+    grid = {"parameters": names, "x": surface.x, "y": surface.y, "log_likelihood": surface.values}
+    return {"surface": grid}
+
+
+def show_model(
+    model: Annotated[
+        str, typer.Argument(help="protein, dna, a .json model or an .npz checkpoint.")
+    ],
+    changes: Changes = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save it as a .json model file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a MixDom model's parameters, change them, or convert a checkpoint."""
+    from phylolens.core import mixdom
+
+    loaded = mixdom.with_values(mixdom.load(model), **terminal.assignments(changes))
+    values = mixdom.parameter_values(loaded)
+    if output:
+        mixdom.save(loaded, output)
+    if as_json:
+        sys.stdout.write(terminal.json_text({"shape": loaded.shape, "parameters": values}))
+    elif not output:
+        print(f"{repr(loaded).strip('<>')}; mean length {loaded.mean_length:.0f}")
+        print(*(f"{name:26}{value:.6g}" for name, value in values.items()), sep="\n")

@@ -1,0 +1,289 @@
+"""The Pair explorer's controls and pictures."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from phylolens.core import InputError, io, mixdom
+
+from .. import layout, widgets
+from ..jobs import Ticket
+from ..plots import AlignmentText, HeatMap, Plot, SurfacePlot
+from ..plots.alignment import AlignmentView
+from ..plots.curves import CurvesView
+from ..plots.graph import GraphView
+from ..plots.heat_map import HeatMapView
+from ..plots.surface import SurfaceView
+from ..widgets import control
+from . import pictures, reports
+from .examples import EXAMPLES
+from .knobs import Knobs
+from .landscape import Landscape
+from .question import Answer, Question
+
+if TYPE_CHECKING:
+    from .explorer import PairExplorer
+
+_OWN = "Your own"
+_DRAG_PAUSE = 0.15
+
+
+class PairPage:
+    def __init__(self, explorer: "PairExplorer") -> None:
+        self.explorer = explorer
+        link = explorer.name
+        self.facts = widgets.Facts(margin=0)
+        self.map = HeatMapView(with_tracks=True, height=440, link=link)
+        self.map.sharpen_on_zoom()
+        self.text = AlignmentView(link)
+        self.surface = SurfaceView(450, self._picked)
+        self.details = HeatMapView(), GraphView(), CurvesView(420, log_x=True)
+        self.pin = widgets.button(
+            "Pin", self._toggle_pin, "Keep this setting to compare others with"
+        )
+        self.examples = widgets.choice(
+            "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
+        )
+        self.models = widgets.choice("Model", [])
+        self.domain = widgets.choice("Parameters of", [])
+        self.scale, self.sliders = layout.stack(), layout.stack()
+        self.difference, self.seed = control(explorer, "difference"), control(explorer, "seed")
+        self.fold: Any = None
+        self._knobs: Knobs | None = None
+        self._own_model: tuple[mixdom.Model, str] | None = None
+        self._landscape: Landscape | None = None
+        self._shown: Answer | None = None
+        self._fitted: Answer | None = None
+        self._pinned: Any = cache(Question.answer)
+        self._match_controls()
+        self.examples.param.watch(self._example_chosen, "value")
+        self.models.param.watch(self._model_chosen, "value")
+        self.domain.param.watch(self._show_sliders, "value")
+
+    def controls(self) -> list[Any]:
+        explorer, messages = self.explorer, self.explorer.messages
+        paste = widgets.paste_box("Or paste them", ">first\nMKV…\n>second\nMRV…")
+
+        def read_pasted() -> None:
+            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
+            explorer.run(
+                "read data",
+                lambda _: io.read_sequences(pasted),
+                explorer.open_sequences,
+                place="data",
+            )
+
+        def read_model(file: io.Upload) -> tuple[mixdom.Model, str]:
+            return mixdom.load(file), file.name
+
+        return [
+            control(explorer, "time"),
+            self.scale,
+            layout.row(
+                widgets.button("Fit time", explorer.fit_time, "Maximum likelihood"), self.pin
+            ),
+            self.difference,
+            messages["picture"],
+            layout.fold(
+                "Sequences",
+                self.examples,
+                layout.row(control(explorer, "first"), control(explorer, "second")),
+                explorer.upload(
+                    "Open a sequence file",
+                    io.read_sequences,
+                    explorer.open_sequences,
+                    "data",
+                    "FASTA, Stockholm, Clustal or PHYLIP, plain or gzip.",
+                ),
+                messages["data"],
+                layout.fold("Paste", paste, widgets.button("Align these", read_pasted)),
+                opened=True,
+            ),
+            layout.fold(
+                "Model",
+                self.models,
+                layout.row(
+                    explorer.upload(
+                        "Open a model",
+                        read_model,
+                        lambda found: explorer.open_model(*found),
+                        "model",
+                        "A .json model, or an .npz checkpoint.",
+                    ),
+                    widgets.button("Reset rates", lambda: explorer.knobs.reset()),
+                ),
+                messages["model"],
+                self.domain,
+                self.sliders,
+            ),
+            layout.fold(
+                "Display", control(explorer, "decoding"), self.seed, control(explorer, "track")
+            ),
+        ]
+
+    def pictures(self) -> list[Any]:
+        explorer = self.explorer
+        axes = [control(explorer, name) for name in ("surface_x", "surface_y")]
+        span = control(explorer, "surface_span", sizing_mode=None, width=70)
+        titles = "Transition matrix", "Steps between whole domains", "Likelihood over time"
+        cards = (
+            layout.card(title, view, width=330)
+            for title, view in zip(titles, self.details, strict=True)
+        )
+        key = layout.note(
+            "A state is the domain's fate, then the fragment's (M matched, I inserted, D deleted), "
+            "then the domain type and fragment type."
+        )
+        self.fold = layout.fold("Inside the model", layout.stack(layout.flow(*cards), key, gap=8))
+        self.fold.param.watch(lambda _: self._refresh_details(), "collapsed")
+        return [
+            layout.card("", self.facts),
+            layout.flow(
+                layout.card("Match posteriors", self.map, width=520, grow=3),
+                layout.card(
+                    "Likelihood surface",
+                    layout.row(*axes, span),
+                    explorer.messages["surface"],
+                    self.surface,
+                    width=380,
+                    grow=2,
+                ),
+            ),
+            layout.card("Alignment", self.text),
+            self.fold,
+        ]
+
+    def _match_controls(self) -> None:
+        """Bring the controls that are not parameters into line with the state."""
+        explorer = self.explorer
+        self.examples.value = explorer.example
+        self.pin.label = "Unpin" if explorer.pinned else "Pin"
+        self.difference.visible = bool(explorer.pinned)
+        self.seed.visible = explorer.decoding == "sample"
+        if self._knobs is not explorer.knobs:
+            self._knobs = explorer.knobs
+            if explorer.model_name not in mixdom.BUNDLED:
+                self._own_model = explorer.base_model, explorer.model_name
+            own = [self._own_model[1]] if self._own_model else []
+            self.models.param.update(options=[*mixdom.BUNDLED, *own], value=explorer.model_name)
+            self.scale.objects = [control(explorer.knobs, "indel_scale")]
+            self._sliders_of = cache(self._make_sliders)
+            lengths = enumerate(explorer.base_model.domain_lengths, start=1)
+            levels = {f"Domain type {n} (mean length {length:.2g})": n for n, length in lengths}
+            whole = {} if explorer.base_model.one_domain else {"Whole domains": 0}
+            self.domain.param.update(options=levels | whole, value=1)
+            self._show_sliders()
+
+    def _make_sliders(self, level: int) -> list[Any]:
+        knobs = self.explorer.knobs
+        names = [name for name, it in knobs.described.items() if it.level == level]
+        return [control(knobs, name) for name in names if name != "indel_scale"]
+
+    def _show_sliders(self, *_: object) -> None:
+        self.sliders.objects = self._sliders_of(self.domain.value)
+
+    def _example_chosen(self, event: Any) -> None:
+        if event.new and event.new != self.explorer.example:
+            self.explorer.messages["data"].say()
+            self.explorer.open_example(event.new)
+
+    def _model_chosen(self, event: Any) -> None:
+        if event.new != self.explorer.model_name:
+            own = event.new not in mixdom.BUNDLED and self._own_model
+            self.explorer.open_model(*(own or (event.new, "")))
+
+    def _toggle_pin(self) -> None:
+        (self.explorer.unpin if self.explorer.pinned else self.explorer.pin)()
+
+    def _picked(self, x: float, y: float) -> None:
+        assert self.surface.plot
+        explorer, surface = self.explorer, self.surface.plot.surface
+        values = {surface.x_axis.name: float(f"{x:.3g}"), surface.y_axis.name: float(f"{y:.3g}")}
+        try:
+            with explorer.one_change():
+                explorer.set_settings(values)
+        except InputError as error:
+            explorer.messages["surface"].say(str(error))
+
+    def refresh(self) -> None:
+        explorer = self.explorer
+        self._match_controls()
+        try:
+            question = explorer.question()
+        except InputError as error:
+            explorer.messages["picture"].say(str(error))
+            return
+        track, difference, last = explorer.track, explorer.difference, self._shown
+        if not explorer.pinned:
+            self._pinned.cache_clear()
+        pin, pinned_answer = explorer.pinned and explorer.pinned[0], self._pinned
+
+        def work(ticket: Ticket) -> tuple[Answer, Answer | None, HeatMap, AlignmentText]:
+            answer = last if last and last.question == question else question.answer(ticket)
+            pinned = pinned_answer(pin) if pin else None
+            heat = pictures.posterior_map(answer, track, pinned, difference).prepared()
+            _ = answer.log_odds
+            return answer, pinned, heat, pictures.alignment_text(answer, pinned).prepared()
+
+        def show(made: tuple[Answer, Answer | None, HeatMap, AlignmentText]) -> None:
+            answer, pinned, heat, text = made
+            self._shown, self._fitted = answer, answer if answer.fit else self._fitted
+            fit = (
+                self._fitted.fit
+                if self._fitted and self._fitted.question == answer.question
+                else None
+            )
+            self.map.show(heat)
+            self.text.show(text)
+            self.facts.items = reports.headline(answer, fit, pinned)
+            explorer.accept(question, answer)
+            if not explorer.time_wants_fit:
+                self._refresh_surface()
+                self._refresh_details()
+
+        label = "Aligning" if last else "Aligning (the first run after installing also compiles)"
+        explorer.run("picture", work, show, label=label)
+
+    def _refresh_surface(self) -> None:
+        explorer = self.explorer
+        landscape, model = explorer.landscape(), explorer.base_model
+
+        def work(ticket: Ticket) -> Iterator[SurfacePlot]:
+            # A small pair's first stage is never stopped, so that it follows a drag.
+            spared = 0.1 if len(landscape.x) * len(landscape.y) < 500_000 else 0
+            for surface in landscape.stages(
+                lambda share: ticket(share) if share > spared else None
+            ):
+                yield pictures.surface_plot(surface, model, []).prepared()
+                ticket.pause(_DRAG_PAUSE if len(surface.values) < 9 else 0)
+
+        def show(plot: SurfacePlot) -> None:
+            self.surface.show(plot)
+            self._move_marks()
+
+        if landscape != self._landscape:
+            self._landscape = landscape
+            explorer.run("surface", work, show, label="Sharpening the surface")
+        self._move_marks()
+
+    def _move_marks(self) -> None:
+        explorer, plot = self.explorer, self.surface.plot
+        names = plot and (plot.surface.x_axis.name, plot.surface.y_axis.name)
+        if names == (explorer.surface_x, explorer.surface_y):
+            self.surface.show_marks(explorer.marks())
+
+    def _refresh_details(self) -> None:
+        answer = self._shown
+        if self.fold.collapsed or answer is None:
+            return
+
+        def work(ticket: Ticket) -> Iterator[tuple[int, Plot]]:
+            setting = answer.question.model, answer.result.time
+            yield 0, pictures.transition_map(*setting).prepared()
+            yield 1, pictures.domain_graph(*setting).prepared()
+            ticket.pause(_DRAG_PAUSE)
+            yield 2, pictures.time_curve(answer, ticket)
+
+        self.explorer.run(
+            "details", work, lambda made: self.details[made[0]].show(made[1]), place="setup"
+        )

@@ -1,0 +1,141 @@
+"""An answer as plots."""
+
+import numpy as np
+
+from phylolens.core import mixdom
+from phylolens.core.alphabet import DNA
+from phylolens.core.compute.surface import Surface
+from phylolens.core.compute.threads import Progress, parallel_map
+from phylolens.core.mixdom.factors import DD, II
+
+from ..plots import (
+    AlignmentText,
+    ColourScale,
+    Curve,
+    Curves,
+    HeatMap,
+    Mark,
+    StateGraph,
+    Strip,
+    SurfacePlot,
+    Trace,
+    Tracks,
+)
+from ..plots.style import BLUES, DIVERGING, MUTED, PINK, RED, RULE, category_colours
+from .labels import axis_label
+from .question import Answer
+
+TRACKS = {"domain": "Domain type", "fragment": "Fragment type", "class": "Site class"}
+
+_MATCHED = ColourScale("probability that the two residues are aligned", palette=BLUES)
+_CHANGE = ColourScale("change in that probability since the pin", -1, 1, DIVERGING)
+_STEP = ColourScale("probability of the step", 1e-6, 1, log=True)
+_HIGHLIGHT = "#ffd98a"
+
+
+def posterior_map(
+    answer: Answer, track: str = "domain", pinned: Answer | None = None, difference: bool = False
+) -> HeatMap:
+    values, scale = answer.result.match_posterior, _MATCHED
+    traces = [_trace("alignment", answer, _HIGHLIGHT, wide=True)]
+    if pinned:
+        traces.insert(0, _trace("pinned", pinned, "#e9b8d6", wide=True))
+        if difference:
+            values, scale = values - pinned.result.match_posterior, _CHANGE
+    first, second = (f"position in {name}" for name in answer.question.names)
+    tracks = _tracks(answer.result, track, "x"), _tracks(answer.result, track, "y")
+    letters = answer.question.x, answer.question.y
+    return HeatMap(values, scale, "Match posteriors", first, second, traces, tracks, names=letters)
+
+
+def _trace(label: str, answer: Answer, colour: str, wide: bool) -> Trace:
+    """The path's corners."""
+    takes = answer.alignment.columns >= 0
+    points = np.vstack([[0, 0], takes.cumsum(axis=0)]) + 0.5
+    turns = np.concatenate([[True], (takes[1:] != takes[:-1]).any(axis=1), [True]])
+    return Trace(label, points[turns, 0], points[turns, 1], colour, wide)
+
+
+def _tracks(result: mixdom.AlignedPair, track: str, side: str) -> Tracks:
+    if track == "class":
+        shares = getattr(result, f"class_posterior_{side}")
+    else:
+        shares = getattr(result, f"fragment_posterior_{side}").sum(
+            axis=2 if track == "domain" else 1
+        )
+    labels = [f"{TRACKS[track].lower()} {number + 1}" for number in range(shares.shape[1])]
+    colours = category_colours(len(labels))
+    if track == "domain" and not result.model.one_domain:
+        # Grey takes the place of colour as far as the other sequence lacks the domain.
+        alone = getattr(result, f"unmatched_posterior_{side}")[:, None]
+        shares = np.hstack([shares * (1 - alone), alone])
+        labels, colours = [*labels, "domain that the other lacks"], [*colours, RULE]
+    return Tracks(shares, labels, colours=colours)
+
+
+def alignment_text(answer: Answer, pinned: Answer | None = None) -> AlignmentText:
+    strips = [Strip("confidence", answer.confidence, MUTED)]
+    if pinned:
+        strips.append(Strip("moved since pin", answer.moved_from(pinned), PINK))
+    nucleotides = answer.question.model.alphabet is DNA
+    return AlignmentText(answer.question.names, answer.alignment.rows, nucleotides, strips)
+
+
+def surface_plot(surface: Surface, model: mixdom.Model, marks: list[Mark]) -> SurfacePlot:
+    labels = (axis_label(model, axis.name) for axis in (surface.x_axis, surface.y_axis))
+    return SurfacePlot(surface, next(labels), next(labels), marks)
+
+
+def transition_map(model: mixdom.Model, time: float) -> HeatMap:
+    transitions, (domains, types, _) = mixdom.pair_transitions(model, time), model.shape
+    states = [
+        (n + 1, kind, f + 1)
+        for n in range(domains)
+        for kind in transitions.kinds
+        for f in range(types)
+    ]
+    names = ["start", "end", *(f"{kind} {n}.{f}" for n, kind, f in states)]
+    run = types if domains <= 5 else 5 * types * (1 + domains // 30)
+    ticks = {1.0: "start"} | {
+        place + 2.5 + run / 2: f"{kind} {n}" if run == types else f"type {n}"
+        for place, (n, kind, _) in enumerate(states)
+        if place % run == 0
+    }
+    return HeatMap(
+        transitions.matrix,
+        _STEP,
+        "Transition matrix",
+        "from state",
+        "to state",
+        row_ticks=ticks,
+        column_ticks={2.0: "end"} | {place: name for place, name in ticks.items() if place > 1},
+        names=(names, names),
+    )
+
+
+def domain_graph(model: mixdom.Model, time: float) -> StateGraph:
+    """The top level: what follows each kind of domain, empty ones left out."""
+    steps, (domains, types, _) = mixdom.pair_transitions(model, time), model.shape
+    entering = steps.enter.reshape(2, domains, 5, types).sum(axis=(1, 3))
+    outputs = np.column_stack(
+        [[0, 0], entering[:, :II].sum(axis=1), *entering.T[II : DD + 1], steps.end]
+    )
+    inputs = np.array([steps.start, [1, 0], [1, 0], [0, 1], [0, 0]])
+    places = np.array([[0, 2.1], [-1.3, 0.7], [1.3, 0.7], [-0.9, -1.2], [0.9, -1.2]])
+    names = ["start", "matched", "inserted", "deleted", "end"]
+    weights, colours = inputs @ steps.hub @ outputs, [MUTED, *category_colours(3), MUTED]
+    if model.one_domain:
+        weights[2:] = 0
+    return StateGraph(names, weights, "Steps between whole domains", colours, places)
+
+
+def time_curve(answer: Answer, progress: Progress | None = None) -> Curves:
+    asked, time = answer.question, answer.result.time
+    times = (time or 1e-3) * np.geomspace(1 / 4, 4, 25)
+    values = parallel_map(
+        lambda when: mixdom.log_likelihood(asked.model, asked.x, asked.y, when), times, progress
+    )
+    here = np.array([time]), np.array([answer.result.log_likelihood])
+    curves = [Curve("all alignments", times, np.array(values)), Curve("current", *here, True, RED)]
+    label = axis_label(asked.model, "time")
+    return Curves(curves, "Likelihood over time", label, "log-likelihood", log_x=True)

@@ -1,0 +1,90 @@
+"""One question to the core, and its answer. The page and the command both go through here."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from phylolens.core import InputError, mixdom
+from phylolens.core.alphabet import looks_like_dna, surely_dna
+from phylolens.core.compute.threads import Progress
+from phylolens.core.errors import quoted
+from phylolens.core.mixdom.forward import MAX_CELLS, encode_pair
+from phylolens.core.pairwise import Alignment
+
+DECODINGS = {
+    "accurate": "Most pairs right",
+    "cautious": "Most residues right",
+    "viterbi": "Likeliest path",
+    "sample": "A draw from the posterior",
+}
+
+
+def default_model(sequences: Iterable[str]) -> str:
+    """The bundled model for these sequences."""
+    texts = list(sequences)
+    return "dna" if all(map(looks_like_dna, texts)) or any(map(surely_dna, texts)) else "protein"
+
+
+def need_two(sequences: Mapping[str, str]) -> None:
+    if len(sequences) < 2:
+        found = f"only one, {quoted(*sequences)}" if sequences else "none"
+        raise InputError(f"a pair needs two records, and there is {found}")
+
+
+@dataclass(frozen=True)
+class Question:
+    model: mixdom.Model
+    names: tuple[str, str]
+    x: str
+    y: str
+    time: float | None = None  # None: fit it
+    decoding: str = "accurate"
+    seed: int = 1
+
+    def check(self) -> None:
+        """Raise what the core would, with the records' names in the message."""
+        for name, sequence in zip(self.names, (self.x, self.y), strict=True):
+            if not sequence:
+                raise InputError(f"record {quoted(name)} is empty")
+            self.model.encode(sequence, f"record {quoted(name)}")
+        encode_pair(self.model, self.x, self.y, MAX_CELLS)
+
+    def answer(self, progress: Progress | None = None) -> "Answer":
+        self.check()
+        pair, fit, time = (self.model, self.x, self.y), None, self.time
+        if time is None:
+            fit = mixdom.fit_time(*pair, progress=progress)
+            time = fit.time
+        result = mixdom.align(*pair, time, gap_weight=float(self.decoding == "cautious"))
+        alignment = result.alignment
+        if self.decoding == "viterbi":
+            alignment = mixdom.viterbi(*pair, time).alignment
+        elif self.decoding == "sample":
+            alignment = mixdom.sample_alignments(*pair, time, 1, seed=self.seed)[0].alignment
+        return Answer(replace(self, time=time), result, alignment, fit)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    question: Question
+    result: mixdom.AlignedPair
+    alignment: Alignment  # by the question's decoding
+    fit: mixdom.TimeFit | None
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self.result.confidence_in(self.alignment)
+
+    @cached_property
+    def log_odds(self) -> float:
+        """Against the two sequences being independent draws from the model."""
+        asked = self.question
+        apart = sum(mixdom.singlet_log_likelihood(asked.model, it) for it in (asked.x, asked.y))
+        return self.result.log_likelihood - apart
+
+    def moved_from(self, other: "Answer") -> np.ndarray:
+        """For each column, whether the other alignment of this pair lacks it."""
+        theirs = set(map(tuple, other.alignment.columns.tolist()))
+        return np.array([tuple(column) not in theirs for column in self.alignment.columns.tolist()])

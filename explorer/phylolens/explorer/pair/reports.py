@@ -1,0 +1,112 @@
+"""An answer as text: alignment files, tables, JSON and headline figures."""
+
+import math
+from io import BytesIO, StringIO
+from typing import Any
+
+import numpy as np
+
+from phylolens.core import io, mixdom
+from phylolens.core.compute.surface import Surface
+from phylolens.core.io.writers import confidence_digits
+
+from .question import Answer
+
+
+def alignment_file(answer: Answer, layout: str) -> str:
+    first, second = answer.question.names
+    rows = zip([first, second + "_2" * (first == second)], answer.alignment.rows, strict=True)
+    return io.format_alignment(
+        dict(rows), layout, {"PP_cons": confidence_digits(answer.confidence)}
+    )
+
+
+def residue_table(answer: Answer) -> str:
+    """Tab-separated, with a line for each residue of sequence 1, then of sequence 2."""
+    result, out = answer.result, StringIO()
+    kinds = zip(("domain_type", "fragment_type", "site_class"), result.model.shape, strict=True)
+    header = [
+        "sequence",
+        "position",
+        "residue",
+        "aligned_to",
+        "confidence",
+        "gap",
+        "unmatched_domain",
+    ]
+    header += [f"{kind}_{number + 1}" for kind, count in kinds for number in range(count)]
+    print(*header, sep="\t", file=out)
+    for own, side in enumerate("xy"):
+        present = answer.alignment.columns[:, own] >= 0
+        partners = answer.alignment.columns[present, 1 - own] + 1
+        gap, alone, fragments, classes = (
+            getattr(result, f"{kind}_posterior_{side}")
+            for kind in ("gap", "unmatched", "fragment", "class")
+        )
+        parts = [
+            answer.confidence[present],
+            gap,
+            alone,
+            fragments.sum(2),
+            fragments.sum(1),
+            classes,
+        ]
+        for i, numbers in enumerate(np.column_stack(parts)):
+            place = own + 1, i + 1, getattr(answer.alignment, side)[i], partners[i] or ""
+            print(*place, *(f"{value:.6f}" for value in numbers), sep="\t", file=out)
+    return out.getvalue()
+
+
+def match_matrix(answer: Answer) -> bytes:
+    out = BytesIO()
+    np.save(out, answer.result.match_posterior)
+    return out.getvalue()
+
+
+def surface_table(surface: Surface) -> str:
+    lines = [f"{surface.x_axis.name}\t{surface.y_axis.name}\tlog_likelihood"]
+    for y, values in zip(surface.y, surface.values, strict=True):
+        lines += [f"{x:.8g}\t{y:.8g}\t{v:.8f}" for x, v in zip(surface.x, values, strict=True)]
+    return "\n".join(lines) + "\n"
+
+
+def summary(answer: Answer) -> dict[str, Any]:
+    result = answer.result
+    return {
+        "names": answer.question.names,
+        "time": result.time,
+        "time_interval": answer.fit and answer.fit.interval,
+        "log_likelihood": result.log_likelihood,
+        "log_odds": answer.log_odds,
+        "identity": answer.alignment.identity,
+        "decoding": answer.question.decoding,
+        "rows": answer.alignment.rows,
+        "confidence": answer.confidence,
+        "domain_posterior_x": result.domain_posterior_x,
+        "domain_posterior_y": result.domain_posterior_y,
+    }
+
+
+def headline(
+    answer: Answer, fit: mixdom.TimeFit | None, pinned: Answer | None = None
+) -> list[list[str]]:
+    """A label, a value and a note for each figure."""
+    result, matched = answer.result, len(answer.alignment.matches)
+    interval = ""
+    if fit:
+        low, high = fit.interval
+        interval = f"fitted; 95%: {low:.3g} to {'∞' if high == math.inf else f'{high:.3g}'}"
+    gain = (
+        f"{result.log_likelihood - pinned.result.log_likelihood:+.2f} since pin" if pinned else ""
+    )
+    moved = f"{answer.moved_from(pinned).sum()} columns moved" if pinned else "mean of columns"
+    facts = [
+        ["Time", f"{result.time:.3g}", interval],
+        ["Log-likelihood", f"{result.log_likelihood:.2f}", gain],
+        ["Log-odds", f"{answer.log_odds:+.1f}", "against unrelated"],
+        ["Identity", f"{answer.alignment.identity:.0%}", f"of {matched} pairs"],
+        ["Confidence", f"{answer.confidence.mean():.2f}", moved],
+    ]
+    return [
+        [text.replace("-", "−") if k else text for k, text in enumerate(fact)] for fact in facts
+    ]

@@ -1,0 +1,28 @@
+"""The kinds of plot. Each is one description of its data, with a live view and a print drawing."""
+
+from .alignment import AlignmentText, Strip
+from .base import Plot, View
+from .curves import Curve, Curves
+from .graph import StateGraph
+from .heat_map import HeatMap, Trace
+from .style import ColourScale
+from .surface import Mark, SurfacePlot
+from .tracks import Tracks
+from .tree import TreePlot
+
+__all__ = [
+    "AlignmentText",
+    "ColourScale",
+    "Curve",
+    "Curves",
+    "HeatMap",
+    "Mark",
+    "Plot",
+    "StateGraph",
+    "Strip",
+    "SurfacePlot",
+    "Trace",
+    "Tracks",
+    "TreePlot",
+    "View",
+]

@@ -1,0 +1,264 @@
+"""A matrix as colours, with paths through it and tracks along its edges."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from bokeh import events, models
+from bokeh.layouts import gridplot
+
+from phylolens.core.arrays import Floats
+
+from .base import (
+    Plot,
+    View,
+    new_colour_bar,
+    new_figure,
+    new_legend,
+    new_source,
+    set_extent,
+    set_label,
+    set_scale,
+    set_swatches,
+    set_ticks,
+)
+from .style import MUTED, ColourScale
+from .tracks import TrackBand, Tracks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import SubFigure
+
+SCREEN_CELLS, PRINT_CELLS = 600, 1500
+_EXACT_CELLS = 20_000  # up to here the hover shows values, and beyond it shades
+
+Window = tuple[int, int, int, int]  # the first and past-the-last row, then column
+
+_TELL_PLACE = """
+const inside = cb_obj.event_name != "mouseleave"
+const position = inside ? Math.round(cb_obj.y) : null
+const detail = {link, position, go: cb_obj.event_name == "tap"}
+window.dispatchEvent(new CustomEvent("phylolens:place", {detail}))
+"""
+
+
+class Trace(NamedTuple):
+    """A path through the matrix. A wide one lies beneath the cells, like a highlighter."""
+
+    label: str
+    rows: Floats
+    columns: Floats
+    colour: str
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class HeatMap(Plot):
+    """Rows run downwards. Rows and columns count from 1."""
+
+    values: Floats
+    scale: ColourScale
+    title: str
+    row_label: str
+    column_label: str
+    traces: Sequence[Trace] = ()
+    tracks: tuple[Tracks, Tracks] | None = None  # along the rows, and along the columns
+    row_ticks: Mapping[float, str] = field(default_factory=dict)
+    column_ticks: Mapping[float, str] = field(default_factory=dict)
+    names: tuple[Sequence[str], Sequence[str]] = ((), ())  # of rows and columns, for the hover
+
+    @property
+    def whole(self) -> Window:
+        return 0, self.values.shape[0], 0, self.values.shape[1]
+
+    @cached_property
+    def overview(self) -> dict[str, list[Any]]:
+        return self.image(self.whole)
+
+    def pooled(self, window: Window, most: int) -> tuple[Floats, int, int]:
+        """At most `most` cells a side, each its block's value farthest from 0, and the extent."""
+        values, extent = self.values[window[0] : window[1], window[2] : window[3]], []
+        for _ in range(2):
+            size = math.ceil(len(values) / most)
+            extent.append(math.ceil(len(values) / size) * size)
+            blocks = np.split(values, range(size, len(values), size)) if size > 1 else []
+            values = (np.array([_extreme(block) for block in blocks]) if blocks else values).T
+        return values, extent[0], extent[1]
+
+    def image(self, window: Window) -> dict[str, list[Any]]:
+        values, height, width = self.pooled(window, SCREEN_CELLS)
+        shades = (self.scale.shade(values) * 254 + 0.5).astype(np.uint8)
+        exact = values.astype(np.float32).ravel() if values.size <= _EXACT_CELLS else []
+        place = {"x": window[2] + 0.5, "y": window[0] + 0.5, "dw": width, "dh": height}
+        data = {"image": np.ascontiguousarray(shades), "exact": exact, **place}
+        return {name: [value] for name, value in data.items()}
+
+    @property
+    def inches(self) -> float:
+        return 6.4
+
+    def view(self) -> "HeatMapView":
+        return HeatMapView(with_tracks=self.tracks is not None, height=560)
+
+    def draw(self, canvas: "SubFigure") -> None:
+        rows, columns = self.values.shape
+        if self.tracks:
+            grid = canvas.add_gridspec(2, 2, width_ratios=[11, 1], height_ratios=[1, 10])
+            axes = canvas.add_subplot(grid[1, 0])
+            side = canvas.add_subplot(grid[1, 1], sharey=axes)
+            top = canvas.add_subplot(grid[0, 0], sharex=axes)
+            self.tracks[0].draw_on(side, upright=True)
+            self.tracks[1].draw_on(top)
+            self.tracks[1].draw_legend(top)
+            side.tick_params(labelleft=False)
+            top.tick_params(labelbottom=False)
+        else:
+            axes = canvas.subplots()
+        values, height, width = self.pooled(self.whole, PRINT_CELLS)
+        axes.imshow(
+            self.scale.shade(values), self.scale.colour_map, vmin=0, vmax=1, aspect="auto",
+            extent=(0.5, width + 0.5, height + 0.5, 0.5), interpolation="none", zorder=2,
+        )  # fmt: skip
+        for trace in self.traces:
+            look = {"lw": 5, "zorder": 1} if trace.wide else {"lw": 1, "zorder": 3}
+            axes.plot(trace.columns, trace.rows, color=trace.colour, label=trace.label, **look)
+        if self.traces:
+            axes.legend(loc="upper right")
+        if self.row_ticks:
+            axes.set_yticks(list(self.row_ticks), list(self.row_ticks.values()))
+        if self.column_ticks:
+            axes.set_xticks(list(self.column_ticks), list(self.column_ticks.values()), rotation=90)
+        axes.set(xlim=(0.5, columns + 0.5), ylim=(rows + 0.5, 0.5))
+        axes.set(xlabel=self.column_label, ylabel=self.row_label)
+        self.scale.draw_bar(axes)
+
+
+def _extreme(block: Floats) -> Floats:
+    high, low = block.max(axis=0), block.min(axis=0)
+    return np.where(high >= -low, high, low)
+
+
+_CELL_TEXT = """
+const data = source.data, [low, high, log, rows, columns] = about.tags
+const row = Math.round(special_vars.y), column = Math.round(special_vars.x)
+const {i, j} = special_vars.image_index, at = j * data.image[0].shape[1] + i
+const shade = data.image[0][at] / 254
+const rough = log ? low * (high / low) ** shade : low + (high - low) * shade
+const shown = data.exact[0].length ? data.exact[0][at].toPrecision(3) : rough.toFixed(2)
+const name = (names, k) => typeof names == "string" ? names[k - 1] + k : names[k - 1] ?? k
+return `${name(rows, row)}, ${name(columns, column)}: ${shown}`
+"""
+
+
+class HeatMapView(View):
+    """Views with the same `link` share the place under the pointer, with no trip to the server."""
+
+    def __init__(self, with_tracks: bool = False, height: int = 420, link: str = "") -> None:
+        self.plot: HeatMap | None = None
+        self.window: Window | None = None  # what a zoomed view of a large matrix shows
+        tools = "pan,box_zoom,wheel_zoom,reset"
+        main = self.main = new_figure(
+            height, tools, x_range=(0, 1), y_range=(1, 0), name=link or None
+        )
+        main.toolbar.active_drag = main.select_one(models.BoxZoomTool)
+        self.traces = {wide: new_source("xs", "ys", "colour") for wide in (True, False)}
+        self.cells = new_source("image", "exact", "x", "y", "dw", "dh")
+        self.mapper = models.LinearColorMapper(palette=["white"], low=0, high=254)
+        main.multi_line("xs", "ys", color="colour", line_width=7, source=self.traces[True])
+        image = main.image(
+            "image", "x", "y", "dw", "dh", source=self.cells, color_mapper=self.mapper
+        )
+        main.multi_line("xs", "ys", color="colour", line_width=1.5, source=self.traces[False])
+        self.bar = new_colour_bar(main)
+        self.legend = new_legend()
+        self.legend.update(location="top_right", orientation="vertical", margin=8, spacing=3)
+        main.add_layout(self.legend)
+        text = models.CustomJSHover(
+            args={"source": self.cells, "about": self.mapper}, code=_CELL_TEXT
+        )
+        hover = models.HoverTool(renderers=[image], tooltips="$x{text}", formatters={"$x": text})
+        hover.visible = False
+        main.add_tools(hover)
+        if not with_tracks:
+            main.toolbar_location = "right"
+        if link:
+            self._link(link)
+        self.root = self._with_tracks() if with_tracks else main
+
+    def _link(self, link: str) -> None:
+        tell = models.CustomJS(args={"link": link}, code=_TELL_PLACE)
+        for event in (events.MouseMove, events.MouseLeave, events.Tap):
+            self.main.js_on_event(event, tell)
+        for dimension in ("width", "height"):
+            name = f"{link}:{dimension}"
+            line = models.Span(dimension=dimension, line_color=MUTED, name=name, syncable=False)
+            self.main.add_layout(line)
+
+    def _with_tracks(self) -> Any:
+        main = self.main
+        self.top = new_figure(84, x_range=main.x_range, y_range=(0, 1), x_axis_location=None)
+        side = new_figure(
+            main.height, x_range=(0, 1), y_range=main.y_range, y_axis_location=None,
+            width=62, sizing_mode="fixed", min_border_left=8,
+        )  # fmt: skip
+        self.bands = TrackBand(side, upright=True), TrackBand(self.top)
+        self.key = new_legend()
+        self.top.add_layout(self.key, "above")
+        self.top.update(frame_height=46, height=None, height_policy="min", min_border_bottom=4)
+        rows = [[self.top, None], [main, side]]
+        for band in (self.top, side):
+            band.toolbar.active_drag = main.toolbar.active_drag
+        grid = gridplot(rows, toolbar_location="right", toolbar_options={"logo": None})
+        grid.update(sizing_mode="stretch_width", cols=["minmax(0, 1fr)", "62px"])
+        return grid
+
+    def sharpen_on_zoom(self) -> None:
+        """Send a large matrix's cells again, finer, when the user zooms in. It needs a server."""
+        self.main.on_event(events.RangesUpdate, self._zoomed)
+
+    def _zoomed(self, event: Any) -> None:
+        if self.plot and max(self.plot.values.shape) > SCREEN_CELLS:
+            rows, columns = self.plot.values.shape
+            self.window = (
+                *_covering(event.y0, event.y1, rows),
+                *_covering(event.x0, event.x1, columns),
+            )
+            self.cells.data = self.plot.image(self.window)
+
+    def show(self, plot: HeatMap) -> None:
+        if self.plot is None or self.plot.whole != plot.whole or self.window == plot.whole:
+            self.window = None
+        self.plot, main, scale = plot, self.main, plot.scale
+        self.cells.data = plot.image(self.window) if self.window else plot.overview
+        names = [each if isinstance(each, str) else list(each) for each in plot.names]
+        self.mapper.update(
+            palette=list(scale.palette), tags=[scale.low, scale.high, scale.log, *names]
+        )
+        for wide, source in self.traces.items():
+            traces = [trace for trace in plot.traces if trace.wide == wide]
+            if traces or source.data["xs"]:
+                source.data = {
+                    "xs": [trace.columns.astype(np.float32) for trace in traces],
+                    "ys": [trace.rows.astype(np.float32) for trace in traces],
+                    "colour": [trace.colour for trace in traces],
+                }
+        set_swatches(main, self.legend, {trace.label: trace.colour for trace in plot.traces})
+        set_scale(self.bar, scale)
+        set_extent(main.x_range, 0.5, plot.values.shape[1] + 0.5)
+        set_extent(main.y_range, plot.values.shape[0] + 0.5, 0.5)
+        set_label(main.xaxis[0], plot.column_label)
+        set_label(main.yaxis[0], plot.row_label)
+        set_ticks(main.xaxis[0], plot.column_ticks)
+        set_ticks(main.yaxis[0], plot.row_ticks)
+        main.xaxis[0].major_label_orientation = "vertical" if plot.column_ticks else "horizontal"
+        if plot.tracks:
+            for band, tracks in zip(self.bands, plot.tracks, strict=True):
+                band.show(tracks)
+            set_swatches(self.top, self.key, plot.tracks[1].swatches)
+
+
+def _covering(one: float, other: float, size: int) -> tuple[int, int]:
+    start = min(max(math.floor(min(one, other) - 0.5), 0), size - 1)
+    return start, min(max(math.ceil(max(one, other)), start + 1), size)

@@ -1,0 +1,21 @@
+"""The kind of parameter that becomes a slider."""
+
+from typing import Any
+
+import param
+
+
+class Quantity(param.Number):
+    """A number with a unit.
+
+    The slider covers `softbounds`, in even steps of the logarithm if `log`. The box beside it
+    takes anything within `bounds`, and gives `reason` for refusing the rest.
+    """
+
+    __slots__ = ("log", "reason", "unit")
+
+    def __init__(
+        self, default: float, *, unit: str = "", log: bool = False, reason: str = "", **options: Any
+    ) -> None:
+        super().__init__(default, **options)
+        self.unit, self.log, self.reason = unit, log, reason

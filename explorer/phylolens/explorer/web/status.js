@@ -1,0 +1,24 @@
+export function render({model, el}) {
+  el.innerHTML = `<div class="job" role="status"><span></span><progress></progress>
+    <button type="button">Stop</button></div>`
+  const bar = el.firstChild, [text, progress, stop] = bar.children
+  stop.onclick = () => model.send_msg("stop")
+
+  function show() {
+    const [label, share] = model.job
+    bar.style.visibility = label ? "visible" : "hidden"
+    text.textContent = label
+    // A bar with no value is animated, which costs frames even when it is hidden.
+    progress.value = share
+    progress.style.display = share >= 0 ? "" : "none"
+  }
+  model.on("job", show)
+  model.on("address", () => history.replaceState(null, "", location.pathname + model.address))
+  model.on("msg:custom", ({name, content}) => {
+    const bytes = Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0))
+    const href = URL.createObjectURL(new Blob([bytes]))
+    Object.assign(document.createElement("a"), {href, download: name}).click()
+    setTimeout(() => URL.revokeObjectURL(href), 60000)
+  })
+  show()
+}

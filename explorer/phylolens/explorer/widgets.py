@@ -1,0 +1,173 @@
+"""Controls and read-outs. They show all text as text, and update without a page layout."""
+
+import base64
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+from phylolens.core.io import Upload
+
+from .resources import web
+
+MAX_UPLOAD_BYTES = 64 << 20
+
+_STYLE = [web("controls.css")]
+_PLACING: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 0)}
+
+
+class _Component(JSComponent):
+    __abstract = True
+    _stylesheets: ClassVar[list[str]] = _STYLE
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**_PLACING | params)
+
+
+class Slider(_Component):
+    value = param.Number()
+    label = param.String()
+    unit = param.String()
+    help = param.String()
+    reason = param.String()
+    bounds = param.List()
+    soft_bounds = param.List()
+    log = param.Boolean()
+    whole = param.Boolean()
+
+    _esm = web("slider.js")
+    _priority_changes: ClassVar[list[str]] = ["value"]  # Panel would hold each back for 50 ms
+
+
+class UploadButton(_Component):
+    label = param.String()
+    help = param.String()
+    most_bytes = param.Integer(MAX_UPLOAD_BYTES)
+
+    _esm = web("upload.js")
+
+    def __init__(
+        self, received: Callable[[Upload], None], refused: Callable[[str], None], **params: Any
+    ) -> None:
+        super().__init__(**params)
+        self._received, self._refused, self._content = received, refused, bytearray()
+
+    def _handle_msg(self, data: dict[str, Any]) -> None:
+        del self._content[data["start"] :]
+        self._content += base64.b64decode(data["piece"])
+        if max(data["size"], len(self._content)) > MAX_UPLOAD_BYTES:
+            self._content.clear()
+            self._refused(f"{data['name']} is past the limit of {MAX_UPLOAD_BYTES >> 20} MiB")
+        elif len(self._content) == data["size"]:
+            content, self._content = bytes(self._content), bytearray()
+            self._received(Upload(data["name"], content))
+
+
+class Message(_Component):
+    """A problem or a notice. It takes no room while it is empty."""
+
+    text = param.String()
+    is_problem = param.Boolean(True)
+
+    _esm = web("message.js")
+
+    def __init__(self) -> None:
+        super().__init__(margin=0)
+
+    def say(self, text: str = "", is_problem: bool = True) -> None:
+        self.param.update(text=text, is_problem=is_problem)
+
+
+class Facts(_Component):
+    """Headline figures, each a label, a value and a note."""
+
+    items = param.List()
+
+    _esm = web("facts.js")
+
+
+class Status(_Component):
+    """The running job with its Stop button. It also keeps the address and hands over downloads."""
+
+    job = param.List(["", 0])  # a label, and the share done or -1
+    address = param.String()
+
+    _esm = web("status.js")
+
+    def __init__(self, stop: Callable[[], None]) -> None:
+        super().__init__(margin=0, height=0)
+        self._stop = stop
+
+    def _handle_msg(self, data: object) -> None:
+        self._stop()
+
+    def download(self, name: str, content: str | bytes) -> None:
+        data = content.encode() if isinstance(content, str) else content
+        self._send_msg({"name": name, "content": base64.b64encode(data).decode()})
+
+
+class AlignmentBox(_Component):
+    alignment = param.Dict({})
+    link = param.String()
+
+    _esm = web("alignment.js")
+
+
+def control(owner: param.Parameterized, name: str, **options: Any) -> Any:
+    """The widget for a parameter, linked both ways."""
+    parameter = owner.param[name]
+    if isinstance(parameter, param.Number):
+        return _slider(owner, name)
+    options = _PLACING | {"stylesheets": _STYLE, "label": parameter.label} | options
+    if isinstance(parameter, param.Boolean):
+        return pn.widgets.Checkbox.from_param(parameter, **options)
+    kind = pn.widgets.Select if isinstance(parameter, param.Selector) else pn.widgets.TextInput
+    return kind.from_param(parameter, **options)
+
+
+def _slider(owner: param.Parameterized, name: str) -> Slider:
+    parameter = owner.param[name]
+    slider = Slider(
+        value=getattr(owner, name),
+        label=parameter.label,
+        help=parameter.doc or "",
+        bounds=list(parameter.bounds),
+        soft_bounds=list(parameter.get_soft_bounds()),
+        whole=isinstance(parameter, param.Integer),
+        **{
+            key: getattr(parameter, key)
+            for key in ("unit", "log", "reason")
+            if hasattr(parameter, key)
+        },
+    )
+    slider.param.watch(lambda event: setattr(owner, name, event.new), "value")
+    owner.param.watch(lambda _: setattr(slider, "value", getattr(owner, name)), name)
+    return slider
+
+
+def button(label: str, clicked: Callable[[], object], help: str = "") -> Any:
+    return pn.widgets.Button(
+        label=label,
+        on_click=lambda _: clicked(),
+        description=help or None,
+        stylesheets=_STYLE,
+        **_PLACING,
+    )
+
+
+def choice(label: str, options: Any, **more: Any) -> Any:
+    """A menu that is not part of the explorer's state."""
+    return pn.widgets.Select(label=label, options=options, stylesheets=_STYLE, **_PLACING | more)
+
+
+def paste_box(label: str, placeholder: str) -> Any:
+    return pn.widgets.TextAreaInput(
+        label=label,
+        placeholder=placeholder,
+        max_length=10_000_000,
+        rows=4,
+        stylesheets=_STYLE,
+        **_PLACING,
+    )
