@@ -65,7 +65,7 @@ def main():
             busy = latency(page, "All indel rates", 0.3)
             page.close()
         command = "-m", "panel", "serve", "benchmarks/pair_rebuilt.py", "--address", "127.0.0.1"
-        with served(*command, "--allow-websocket-origin", "127.0.0.1:*") as address:
+        with served(*command, "--log-level", "error") as address:
             theirs = latency(opened(browser, f"{address}/pair_rebuilt")[0], "Time", 0.5)
     print(f"first picture: {first:.1f} s on a new server, {second:.1f} s in a second tab")
     print(f"slider to pixels: {ours:.0f} ms ({busy:.0f} ms while the surface is recomputed)")

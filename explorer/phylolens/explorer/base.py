@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -173,7 +174,14 @@ class Explorer(pn.viewable.Viewer):
         """
         if lane not in self._lanes:
             self._lanes[lane] = Lane(self._on_page, self._report)
+            if self._document:
+                # A first picture adds many models, and Bokeh would walk the page for each.
+                show = partial(self._frozen, show)
         self._lanes[lane].submit(Request(work, show, label, self.messages[place or lane].say))
+
+    def _frozen(self, show: Callable[[Any], None], result: Any) -> None:
+        with self._document.models.freeze():
+            show(result)
 
     def stop(self, *lanes: str) -> None:
         """Stop these lanes, or all. What they have shown so far stays."""
@@ -318,6 +326,10 @@ class Explorer(pn.viewable.Viewer):
         return self._layout
 
     def _go_live(self) -> None:
+        if self._document:
+            # Bokeh sends an update as several small frames, and TCP would hold the later ones.
+            for connection in self._document.session_context.session._subscribed_connections:
+                connection._socket.set_nodelay(True)
         self.is_live = True
         self.refresh()
 

@@ -1,7 +1,6 @@
 """Figures as SVG, PDF, PNG and offline HTML, with no browser."""
 
 import html
-import json
 import textwrap
 import threading
 import warnings
@@ -76,8 +75,7 @@ def _page(plots: Sequence[Plot], caption: str) -> str:
     sections = []
     for number, plot in enumerate(plots):
         if isinstance(plot, AlignmentText):
-            data = json.dumps(plot.data).replace("<", "\\u003c")
-            call = f"alignmentIn(document.getElementById('plot{number}')).show({data})"
+            call = f"alignmentIn(document.getElementById('plot{number}')).show({plot.data})"
             parts = [f"<div id='plot{number}'></div><script type='module'>"]
             parts += [web("alignment.js"), call, "</script>"]
         else:

@@ -109,7 +109,7 @@ class Status(_Component):
 
 
 class AlignmentBox(_Component):
-    alignment = param.Dict({})
+    alignment = param.String("{}")  # JSON, which Bokeh passes on without checking every item
     link = param.String()
 
     _esm = web("alignment.js")

@@ -324,7 +324,7 @@ def binary_exponent(value: Lanes) -> Lanes:
 
 def power_of_two(exponent: Lanes) -> Lanes:
     """2 ** exponent for a whole number up to 1023. Below -1022 it is 0."""
-    return math.ldexp(1.0, np.int32(exponent)) if exponent > -1023.0 else 0.0
+    return math.ldexp(1.0, int(exponent)) if exponent > -1023.0 else 0.0
 
 
 # Adding this to a small whole number leaves its biased exponent in the low bits.

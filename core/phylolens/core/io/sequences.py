@@ -147,7 +147,6 @@ def _phylip(lines: list[str]) -> Records:
     """The layout is not declared, so take the first that yields the size on the first line."""
     count, width = map(int, lines[0].split()[:2])
     body = [line for line in lines[1:] if line]
-    unknown = "N" if looks_like_dna("".join(line[-10:] for line in body).replace("?", "")) else "X"
     attempts: list[tuple[str, list[str]]] = [
         ("phylip-relaxed", body),
         ("phylip-relaxed", list(_unwrapped(body, width))),
@@ -160,6 +159,8 @@ def _phylip(lines: list[str]) -> Records:
         except InputError:
             continue
         if all(len(row) == width for _, row in records):
+            known = "".join(row for _, row in records).replace("?", "")
+            unknown = "N" if looks_like_dna(known) else "X"
             return [(name, row.replace("?", unknown)) for name, row in records]
     if len(body) == count:
         _check_lengths({name: len("".join(rest)) for name, *rest in map(str.split, body)})

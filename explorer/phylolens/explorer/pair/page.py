@@ -52,6 +52,7 @@ class PairPage:
         self._knobs: Knobs | None = None
         self._own_model: tuple[mixdom.Model, str] | None = None
         self._landscape: Landscape | None = None
+        self._drawn: object = None
         self._shown: Answer | None = None
         self._fitted: Answer | None = None
         self._pinned: Any = cache(Question.answer)
@@ -233,8 +234,10 @@ class PairPage:
                 if self._fitted and self._fitted.question == answer.question
                 else None
             )
-            self.map.show(heat)
-            self.text.show(text)
+            if self._drawn != (answer, pinned, track, difference):
+                self._drawn = answer, pinned, track, difference
+                self.map.show(heat)
+                self.text.show(text)
             self.facts.items = reports.headline(answer, fit, pinned)
             explorer.accept(question, answer)
             if not explorer.time_wants_fit:

@@ -1,11 +1,10 @@
 """An alignment as wrapped, coloured text, with strips of numbers under its columns."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from phylolens.core.arrays import Floats
 
@@ -35,21 +34,15 @@ class AlignmentText(Plot):
     title: str = "Alignment"
 
     @cached_property
-    def data(self) -> Mapping[str, Any]:
-        """What `web/alignment.js` draws."""
-        return {
-            "names": list(self.names),
-            "rows": list(self.rows),
-            "colours": residue_colours(self.nucleotides),
-            "strips": [
-                {
-                    "label": label,
-                    "colour": colour,
-                    "percent": np.rint(values * 100).astype(int).tolist(),
-                }
-                for label, values, colour in self.strips
-            ],
-        }
+    def data(self) -> str:
+        """What `web/alignment.js` draws, as JSON that is safe inside a script element."""
+        strips = [
+            {"label": label, "colour": colour, "percent": (values * 100 + 0.5).astype(int).tolist()}
+            for label, values, colour in self.strips
+        ]
+        text = {"names": list(self.names), "rows": list(self.rows)}
+        colours = residue_colours(self.nucleotides)
+        return json.dumps({**text, "colours": colours, "strips": strips}).replace("<", "\\u003c")
 
     @property
     def _block_lines(self) -> int:

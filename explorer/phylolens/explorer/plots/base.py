@@ -1,7 +1,7 @@
 """What every kind of plot provides, and the Bokeh habits that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -142,6 +142,11 @@ def new_colour_bar(plot: Any) -> Any:
     )
     plot.add_layout(bar, "below")
     return bar
+
+
+def set_palette(mapper: Any, palette: Sequence[str]) -> None:
+    if tuple(mapper.palette) != tuple(palette):  # Bokeh takes milliseconds to check one
+        mapper.palette = list(palette)
 
 
 def set_scale(bar: Any, scale: ColourScale) -> None:

@@ -21,6 +21,7 @@ from .base import (
     new_source,
     set_extent,
     set_label,
+    set_palette,
     set_scale,
     set_swatches,
     set_ticks,
@@ -233,9 +234,8 @@ class HeatMapView(View):
         self.plot, main, scale = plot, self.main, plot.scale
         self.cells.data = plot.image(self.window) if self.window else plot.overview
         names = [each if isinstance(each, str) else list(each) for each in plot.names]
-        self.mapper.update(
-            palette=list(scale.palette), tags=[scale.low, scale.high, scale.log, *names]
-        )
+        self.mapper.tags = [scale.low, scale.high, scale.log, *names]
+        set_palette(self.mapper, scale.palette)
         for wide, source in self.traces.items():
             traces = [trace for trace in plot.traces if trace.wide == wide]
             if traces or source.data["xs"]:

@@ -10,7 +10,16 @@ from bokeh import models
 
 from phylolens.core.arrays import Floats, Integers
 
-from .base import Plot, View, new_colour_bar, new_figure, new_source, set_label, set_scale
+from .base import (
+    Plot,
+    View,
+    new_colour_bar,
+    new_figure,
+    new_source,
+    set_label,
+    set_palette,
+    set_scale,
+)
 from .style import FONT, INK, ColourScale
 
 if TYPE_CHECKING:
@@ -137,6 +146,6 @@ class TreeView(View):
                 span.update(start=start, end=end, reset_start=start, reset_end=end)
         self.bar.visible = plot.scale is not None
         if plot.scale:
-            self.mapper.palette = list(plot.scale.palette)
+            set_palette(self.mapper, plot.scale.palette)
             set_scale(self.bar, plot.scale)
         set_label(self.root.xaxis[0], plot.axis_label)

@@ -129,6 +129,6 @@ export function render({model, el}) {
     detail.link == model.link && view.markResidue(detail.position, detail.go)
   window.addEventListener("phylolens:place", follow)
   model.on("remove", () => window.removeEventListener("phylolens:place", follow))
-  model.on("alignment", () => view.show(model.alignment))
-  view.show(model.alignment)
+  model.on("alignment", () => view.show(JSON.parse(model.alignment)))
+  view.show(JSON.parse(model.alignment))
 }

@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from phylolens.core import io, mixdom
+
+THREE = ">a\nMKVLAAGIWDERT\n>b\nMKILGGWDEKT\n>c\nMRVLAGIW\n"
+
+
+@pytest.fixture
+def fasta(tmp_path):
+    (tmp_path / "in.fa").write_text(THREE)
+    return tmp_path / "in.fa"
+
+
+def test_json_is_the_python_result(command, fasta):
+    options = "--second", "c", "--time", 0.4, "--set", "indel_scale=2", "--surface", "time,weight_1"
+    status, out, errors = command("align", fasta, "--json", *options)
+    model = mixdom.with_values(mixdom.load("protein"), indel_scale=2)
+    expected, found = mixdom.align(model, "MKVLAAGIWDERT", "MRVLAGIW", 0.4), json.loads(out)
+    assert (status, tuple(found["rows"])) == (0, expected.rows)
+    assert found["log_likelihood"] == expected.log_likelihood
+    assert len(found["surface"]["log_likelihood"]) == 33
+    assert "aligned 'a' and 'c'" in errors
+
+
+def test_files_are_written_in_the_format_of_their_name(command, tmp_path):
+    output, figure = tmp_path / "out.sto", tmp_path / "out.pdf"
+    assert command("align", "--example", "opuntia", "-o", output, "--figure", figure)[:2] == (0, "")
+    assert "#=GC PP_cons" in output.read_text() and len(io.read_alignment(output)) == 2
+    assert figure.read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "words"),
+    [
+        ("", [], "empty"),
+        (">a\nMKV\n", [], "only one, 'a'"),
+        (">a\nMKV\n>b\n", [], "'b' is empty"),
+        (">a\nACGTACGTACGTAA\n>b\nACGTACGTAA\n", ["--model", "protein"], "'a' looks like DNA"),
+        (THREE, ["--model", "dna"], "looks like protein"),
+        (THREE, ["--set", "insertion_rate_1=5"], "must be below the deletion rate"),
+        (THREE, ["--time", "nan"], "NaN"),
+        (THREE, ["--first", "z"], "no record is named 'z'"),
+        (THREE, ["--model", "in.fa"], "not JSON"),
+        (THREE, ["--residues", "in.fa"], "already an input"),
+        (THREE, ["--figure", "out.gif"], "must end in"),
+    ],
+)
+def test_bad_input_is_one_line_and_loses_nothing(
+    command, tmp_path, monkeypatch, content, options, words
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.fa").write_text(content)
+    (tmp_path / "out.fa").write_text("earlier")
+    status, out, errors = command("align", "in.fa", "-o", "out.fa", *options)
+    assert (status, out, errors.count("\n")) == (2, "", 1) and words in errors
+    assert [(tmp_path / name).read_text() for name in ("in.fa", "out.fa")] == [content, "earlier"]
+
+
+def test_a_model_can_be_changed_and_saved(command, tmp_path):
+    command("model", "dna", "--set", "weight_1=0.5", "-o", tmp_path / "mine.json")
+    assert (
+        json.loads(command("model", tmp_path / "mine.json", "--json")[1])["parameters"]["weight_1"]
+        == 0.5
+    )

@@ -1,0 +1,69 @@
+import asyncio
+import threading
+
+from phylolens.core import InputError
+from phylolens.core.errors import notify
+from phylolens.explorer.jobs import Lane, Request
+
+
+def drive(script):
+    """Run `script(lane, submit)`, and return what was shown and what was said."""
+    shown, said = [], []
+
+    async def on_page(change):
+        change()
+
+    async def main():
+        lane = Lane(on_page, lambda *_: None)
+        await script(
+            lane,
+            lambda work: lane.submit(Request(work, shown.append, "", lambda *it: said.append(it))),
+        )
+        while lane.busy:
+            await asyncio.sleep(0.001)
+
+    asyncio.run(main())
+    return shown, said
+
+
+def test_the_running_and_the_latest_request_are_shown():
+    async def script(lane, submit):
+        gate = threading.Event()
+        submit(lambda _: gate.wait() and "first")
+        await asyncio.sleep(0)
+        for number in range(50):
+            submit(lambda _, number=number: number)
+        gate.set()
+
+    assert drive(script)[0] == ["first", 49]
+
+
+def test_a_stopped_job_keeps_its_best():
+    async def script(lane, submit):
+        reached = threading.Event()
+
+        def work(ticket):
+            yield "rough"
+            reached.set()
+            ticket.pause(60)
+            yield "fine"
+
+        submit(work)
+        await asyncio.to_thread(reached.wait)
+        lane.stop()
+
+    assert drive(script)[0] == ["rough"]
+
+
+def test_mistakes_and_notices_are_said():
+    def bad(_):
+        raise InputError("no good")
+
+    async def mistake(lane, submit):
+        submit(bad)
+
+    async def notice(lane, submit):
+        submit(lambda _: notify("repaired"))
+
+    assert drive(mistake) == ([], [("no good", True)])
+    assert drive(notice) == ([None], [("repaired", False)])
