@@ -5,6 +5,7 @@ The formulas are arranged so that no digits are lost as t → 0 or λ → μ.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -77,15 +78,15 @@ def transition_matrix(insertion_rate: float, deletion_rate: float, time: float) 
 
 def evolve_links(
     count: int,
-    insertion_rate: float,
-    deletion_rate: float,
+    rates: Sequence[float],
     time: float,
     random: np.random.Generator,
 ) -> list[tuple[int | None, bool]]:
-    """Simulate every birth and death. The result is the true alignment of the links.
+    """Simulate every birth and death at `rates`, λ and μ. The result is the links' true alignment.
 
     Each entry is an ancestral link's index, or None for a new link, and whether it is alive.
     """
+    insertion_rate, deletion_rate = rates
     history: list[tuple[int | None, bool]] = []
     for ancestor in range(-1, count):  # -1 is the immortal link
         waiting: list[tuple[int | None, float]] = [(ancestor, 0.0)]

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -200,7 +200,7 @@ class Explorer(pn.viewable.Viewer):
 
         def locked() -> None:
             try:
-                with pn.io.hold(self._document):
+                with pn.io.hold(self._document) if self._document else nullcontext():
                     change()
                 for pane in self._layout.select(pn.pane.Bokeh) if self._in_notebook else []:
                     pn.io.push_notebook(pane)

@@ -57,7 +57,8 @@ def _printed(plots: Sequence[Plot], kind: str, caption: str) -> bytes:
     with _DRAWING, matplotlib.rc_context(_PRINT_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((_WIDTH_INCHES, sum(heights)), layout="constrained")
-        *canvases, foot = figure.subfigures(len(heights), height_ratios=heights, hspace=0)
+        parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights, hspace=0)
+        *canvases, foot = parts[:, 0]
         for plot, canvas in zip(plots, canvases, strict=True):
             canvas.suptitle(plot.title, x=0.01, ha="left", weight="bold", size=9)
             plot.draw(canvas)

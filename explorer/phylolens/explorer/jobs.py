@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from phylolens.core import InputError
@@ -95,11 +96,11 @@ class Lane:
             except Stopped:
                 pass
             except InputError as error:
-                await self._on_page(lambda text=str(error), say=request.say: say(text, True))
+                await self._on_page(partial(request.say, str(error), True))
             except Exception as error:
                 logging.getLogger("phylolens").exception("a job failed")
                 text = f"phylolens failed here, through no fault of your input: {error!r}"
-                await self._on_page(lambda text=text, say=request.say: say(text, True))
+                await self._on_page(partial(request.say, text, True))
             finally:
                 ticker.cancel()
                 self._report(self, "", math.nan)

@@ -1,6 +1,6 @@
 """The kind of parameter that becomes a slider."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import param
 
@@ -19,3 +19,8 @@ class Quantity(param.Number):
     ) -> None:
         super().__init__(default, **options)
         self.unit, self.log, self.reason = unit, log, reason
+
+    if TYPE_CHECKING:
+
+        def __get__(self, owner: object, kind: type | None = None) -> float: ...
+        def __set__(self, owner: object, value: float) -> None: ...

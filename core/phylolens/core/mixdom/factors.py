@@ -117,7 +117,7 @@ def forward_factors(indels: Indels, time: float) -> Floats:
     return factors
 
 
-def split(factors: Floats, types: int) -> tuple[Floats, Floats]:
+def split(factors: np.ndarray, types: int) -> tuple[np.ndarray, np.ndarray]:
     """Views of the domain types' scalars (N, ROWS) and of their rows (N, rows, F)."""
     domains = factors[TOP_SIZE:].reshape(-1, domain_size(types))
     return domains[:, :ROWS], domains[:, ROWS:].reshape(len(domains), -1, types)

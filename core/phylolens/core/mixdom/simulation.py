@@ -73,11 +73,11 @@ class _Process:
 
     def columns(self, ancestor: list[_Domain], time: float) -> Iterator[tuple[int, ...]]:
         """Domain type, fragment type, and whether the site is in x and in y."""
-        for link, alive in evolve_links(len(ancestor), *self.rates[0], time, self.random):
+        for link, alive in evolve_links(len(ancestor), self.rates[0], time, self.random):
             # A new domain is born at equilibrium, so it is still at equilibrium in the end.
             kind, fragments = self.domain() if link is None else ancestor[link]
             if link is not None and alive:
-                fates = evolve_links(len(fragments), *self.rates[kind + 1], time, self.random)
+                fates = evolve_links(len(fragments), self.rates[kind + 1], time, self.random)
             else:
                 fates = [(index, alive) for index in range(len(fragments))]
             for index, in_y in fates:

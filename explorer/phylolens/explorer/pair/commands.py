@@ -97,7 +97,7 @@ def align(
         grid = None
         if surface:
             names = surface.replace(" ", "").split(",")
-            grid = mixdom.surface(changed, x, y, answer.result.time, *names, progress=progress)  # type: ignore[arg-type]
+            grid = mixdom.surface(changed, x, y, answer.result.time, *names, progress=progress)
 
     ending = output.suffix.lower() if output else ""
     implied = next((name for name, ends in io.ALIGNMENT_FORMATS.items() if ending in ends), "fasta")

@@ -42,7 +42,8 @@ class PairExplorer(Explorer):
     introduction = (
         "Each dot is the chance that two residues descend from the same one: a sharp dark line is "
         "a sure alignment, and a haze is doubt. The bands along the edges say which kind of domain "
-        "each residue lies in. Drag a slider, or click the likelihood surface."
+        "each residue lies in; grey is one that the other sequence lacks. "
+        "Drag a slider, or click the likelihood surface."
     )
     saved = (
         *("first", "second", "time", "decoding", "seed", "track", "difference"),
@@ -104,8 +105,10 @@ class PairExplorer(Explorer):
         self, sequences: Mapping[str, str] | io.Source, example: str | None = None
     ) -> None:
         """Take the first two records and fit their time. A bundled model follows the alphabet."""
-        given = isinstance(sequences, Mapping)
-        found = checked_sequences(sequences) if given else io.read_sequences(sequences)  # type: ignore[arg-type]
+        if isinstance(sequences, Mapping):
+            found = checked_sequences(sequences)
+        else:
+            found = io.read_sequences(sequences)
         need_two(found)
         first, second, *_ = found
         name = default_model([found[first], found[second]])
@@ -121,7 +124,7 @@ class PairExplorer(Explorer):
     def open_model(self, model: mixdom.Model | io.Source, name: str = "") -> None:
         """Start from another model, and fit the time again."""
         if not isinstance(model, mixdom.Model):
-            model, name = mixdom.load(model), name_of(model)
+            name, model = name_of(model), mixdom.load(model)
         with self.one_change():
             self._use_model(model, name or "your model")
 

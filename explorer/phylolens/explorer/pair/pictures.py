@@ -63,13 +63,13 @@ def _tracks(result: mixdom.AlignedPair, track: str, side: str) -> Tracks:
         shares = getattr(result, f"fragment_posterior_{side}").sum(
             axis=2 if track == "domain" else 1
         )
-    labels = [f"{TRACKS[track].lower()} {number + 1}" for number in range(shares.shape[1])]
+    labels = [f"{track} {number + 1}" for number in range(shares.shape[1])]
     colours = category_colours(len(labels))
     if track == "domain" and not result.model.one_domain:
         # Grey takes the place of colour as far as the other sequence lacks the domain.
         alone = getattr(result, f"unmatched_posterior_{side}")[:, None]
         shares = np.hstack([shares * (1 - alone), alone])
-        labels, colours = [*labels, "domain that the other lacks"], [*colours, RULE]
+        labels, colours = [*labels, "unmatched"], [*colours, RULE]
     return Tracks(shares, labels, colours=colours)
 
 

@@ -29,7 +29,7 @@ def default_model(sequences: Iterable[str]) -> str:
 
 def need_two(sequences: Mapping[str, str]) -> None:
     if len(sequences) < 2:
-        found = f"only one, {quoted(*sequences)}" if sequences else "none"
+        found = f"only one, {quoted(next(iter(sequences)))}" if sequences else "none"
         raise InputError(f"a pair needs two records, and there is {found}")
 
 

@@ -91,7 +91,7 @@ class HeatMap(Plot):
     def image(self, window: Window) -> dict[str, list[Any]]:
         values, height, width = self.pooled(window, SCREEN_CELLS)
         shades = (self.scale.shade(values) * 254 + 0.5).astype(np.uint8)
-        exact = values.astype(np.float32).ravel() if values.size <= _EXACT_CELLS else []
+        exact: Any = values.astype(np.float32).ravel() if values.size <= _EXACT_CELLS else []
         place = {"x": window[2] + 0.5, "y": window[0] + 0.5, "dw": width, "dh": height}
         data = {"image": np.ascontiguousarray(shades), "exact": exact, **place}
         return {name: [value] for name, value in data.items()}
@@ -123,7 +123,7 @@ class HeatMap(Plot):
             extent=(0.5, width + 0.5, height + 0.5, 0.5), interpolation="none", zorder=2,
         )  # fmt: skip
         for trace in self.traces:
-            look = {"lw": 5, "zorder": 1} if trace.wide else {"lw": 1, "zorder": 3}
+            look: Any = {"lw": 5, "zorder": 1} if trace.wide else {"lw": 1, "zorder": 3}
             axes.plot(trace.columns, trace.rows, color=trace.colour, label=trace.label, **look)
         if self.traces:
             axes.legend(loc="upper right")

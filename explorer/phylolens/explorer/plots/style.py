@@ -121,10 +121,10 @@ class ColourScale:
 
         return ListedColormap(self.palette)
 
-    def draw_bar(self, axes: "Axes", **placing: Any) -> None:
+    def draw_bar(self, axes: "Axes") -> None:
         from matplotlib.cm import ScalarMappable
 
-        placing = {"location": "bottom", "shrink": 0.6, "aspect": 40, "pad": 0.02} | placing
+        placing: Any = {"location": "bottom", "shrink": 0.6, "aspect": 40, "pad": 0.02}
         bar = axes.figure.colorbar(ScalarMappable(cmap=self.colour_map), ax=axes, **placing)
         bar.set_ticks(list(self.ticks), labels=list(self.ticks.values()))
         bar.set_label(self.label)

@@ -92,7 +92,7 @@ class SurfacePlot(Plot):
         peak = self.place(*self.smooth.maximum[:2])
         axes.plot(*peak, "*", ms=13, mfc="white", mec=INK, label="maximum", clip_on=False)
         for mark in self.marks:
-            look = {"ms": 7, "mfc": mark.colour, "mec": "white", "clip_on": False}
+            look: Any = {"ms": 7, "mfc": mark.colour, "mec": "white", "clip_on": False}
             axes.plot(*self.place(mark.x, mark.y), "o", label=mark.label, **look)
         for axis, ticks in ((axes.xaxis, self.surface.x_axis), (axes.yaxis, self.surface.y_axis)):
             axis.set_ticks(list(_ticks(ticks)), list(_ticks(ticks).values()))

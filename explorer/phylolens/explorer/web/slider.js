@@ -35,6 +35,8 @@ export function render({model, el}) {
       problem.textContent = `“${box.value}” is not a number from ${least} to ${most}. ${model.reason}`
     }
   }
+  // JupyterLab would take these keys as its own shortcuts.
+  el.onkeydown = (event) => event.stopPropagation()
   model.on("value", show)
   show()
 }
