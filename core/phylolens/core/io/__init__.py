@@ -2,6 +2,7 @@
 
 from .files import Source, Upload, write_whole
 from .sequences import read_alignment, read_sequences
+from .trees import read_tree
 from .writers import ALIGNMENT_FORMATS, format_alignment
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "format_alignment",
     "read_alignment",
     "read_sequences",
+    "read_tree",
     "write_whole",
 ]

@@ -1,0 +1,123 @@
+"""Newick text. The libraries' readers recurse, which a deep tree does not survive."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+
+from ..errors import InputError, quoted
+from .tree import Tree
+
+MAX_NODES = 4_000_000
+
+QUOTED = r"""'(?:[^']++|'')*+'|"[^"]*+\""""
+COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+# A quote inside a bare label is an apostrophe. Any other stray mark is a token of its own.
+_TOKEN = re.compile(rf"""[(),:;]|[^\s(),:;\[\]'"][^\n\t(),:;\[\]]*+|{QUOTED}|{COMMENT}|\S""")
+_NEEDS_QUOTES = re.compile(r"""[\s(),:;\[\]'"={}\\]""")
+_STRAY = {
+    "'": "a quotation mark is never closed",
+    '"': "a quotation mark is never closed",
+    "[": "a comment in square brackets is never closed",
+    "]": "a square bracket closes no comment",
+}
+
+
+def unquote(label: str) -> str:
+    if label[0] in "'\"":
+        return label[1:-1].replace("''", "'").strip()
+    return label.strip()
+
+
+def parse_newick(text: str, translate: Mapping[str, str] | None = None) -> Tree:
+    """The first tree in `text`. `translate` renames tips.
+
+    Comments are skipped. The tree is unrooted if marked `[&U]`, or if it is not marked `[&R]` and
+    its top node has three or more children.
+    """
+    parents: list[int] = []
+    lengths: list[float] = []
+    names: list[str] = []
+    open_clades: list[list[int]] = []
+    below: list[int] | None = None  # the children of the node being read, once they are closed
+    name, length, rooted = None, None, None
+    tokens = _tokens(text)
+
+    def finish_node() -> int:
+        node = len(parents)
+        for child in below or ():
+            parents[child] = node
+        label = name or ""
+        names.append(translate.get(label, label) if translate and not below else label)
+        parents.append(-1)
+        lengths.append(math.nan if length is None else length)
+        return node
+
+    for token in tokens:
+        if token == ":" and length is None:
+            length = _length(tokens, name)
+        elif token in ",)":
+            if not open_clades:
+                raise InputError(f"the parentheses do not balance: {quoted(token)} is outside them")
+            open_clades[-1].append(finish_node())
+            below = open_clades.pop() if token == ")" else None
+            name = length = None
+        elif token == "(" and name is None and below is None and length is None:
+            open_clades.append([])
+        elif token == ";":
+            break
+        elif token in _STRAY:
+            raise InputError(_STRAY[token])
+        elif token[0] == "[":
+            rooted = {"[&R]": True, "[&U]": False}.get(token.upper(), rooted)
+        elif name is None and length is None and token != "(":
+            name = unquote(token)
+        else:
+            place = f" after {quoted(name)}" if name else ""
+            raise InputError(f"not a Newick tree: {quoted(token)} is unexpected{place}")
+        if len(parents) + len(open_clades) > MAX_NODES:
+            raise InputError(f"the tree is past the limit of {MAX_NODES:,} nodes")
+    if open_clades:
+        raise InputError(f"the tree ends with {len(open_clades)} of its parentheses still open")
+    if below is None:
+        raise InputError("not a Newick tree: it has no parentheses")
+    finish_node()
+    is_rooted = len(below) < 3 if rooted is None else rooted
+    return Tree(parents, lengths, tuple(names), is_rooted)  # type: ignore[arg-type]
+
+
+def _tokens(text: str) -> Iterator[str]:
+    return map(re.Match.group, _TOKEN.finditer(text))
+
+
+def _length(tokens: Iterator[str], name: str | None) -> float:
+    token = next(tokens, "")
+    while len(token) > 1 and token[0] == "[":
+        token = next(tokens, "")
+    try:
+        return float(token)
+    except ValueError:
+        if not token:
+            return math.nan  # the open parentheses are the better thing to report
+        place = f" of {quoted(name)}" if name else ""
+        raise InputError(f"the branch length{place} is {quoted(token)}, not a number") from None
+
+
+def format_newick(tree: Tree, comments: Mapping[int, str] | None = None) -> str:
+    """Text that reads back as the same tree. `comments` go in brackets after nodes' names."""
+    opened = [0] * len(tree)  # how many clades begin at each tip
+    first_tips = list(range(len(tree)))
+    for node, children in enumerate(tree.children):
+        if children:
+            first_tips[node] = first_tips[children[0]]
+            opened[first_tips[node]] += 1
+    pieces = []
+    if tree.rooted != (len(tree.children[-1]) < 3):
+        pieces.append("[&R] " if tree.rooted else "[&U] ")
+    for node, (name, length) in enumerate(zip(tree.names, tree.lengths.tolist(), strict=True)):
+        pieces.append(")" if tree.children[node] else ("," if node else "") + "(" * opened[node])
+        pieces.append("'" + name.replace("'", "''") + "'" if _NEEDS_QUOTES.search(name) else name)
+        if comments and node in comments:
+            pieces.append(f"[{comments[node]}]")
+        if not math.isnan(length):
+            pieces.append(f":{length!r}".removesuffix(".0"))
+    return "".join(pieces) + ";\n"
