@@ -19,7 +19,7 @@ from phylolens.core.errors import quoted
 from phylolens.core.io import Source, Upload, documents, write_whole
 from phylolens.core.io.files import about, read_bytes
 
-from . import export, layout, settings, widgets
+from . import export, handover, layout, settings, widgets
 from .jobs import Lane, Request, Ticket
 from .plots import Plot
 
@@ -49,6 +49,8 @@ class Explorer(pn.viewable.Viewer):
         self._status = widgets.Status(self.stop)
         self._document: Any = None
         self._layout: Any = None
+        self.opened: Any = None  # in a notebook, the explorer that `open_in` made last
+        self._below = layout.stack()
         super().__init__(**params)
 
     def build(self) -> tuple[list[Any], list[Any]]:
@@ -244,6 +246,9 @@ class Explorer(pn.viewable.Viewer):
             key: found[-1].decode(errors="replace") for key, found in pn.state.session_args.items()
         }
         try:
+            if handover.KEY in values:
+                handover.collect(values[handover.KEY], self.key)(self)
+                return
             if values:
                 self.open_address(values)
             known = self.setting_owners()
@@ -252,6 +257,14 @@ class Explorer(pn.viewable.Viewer):
             )
         except InputError as error:
             self.messages["setup"].say(f"In the address, {error}")
+
+    def open_in(self, key: str, fill: Callable[[Any], None]) -> None:
+        """Open another explorer, which `fill` gives its data: in a new tab, or below this one."""
+        if self._document:
+            self._status.open_tab(f"{key}?{handover.KEY}={handover.leave(key, fill)}")
+        else:
+            self.opened = handover.filled(key, fill)
+            self._below.objects = [self.opened] if self._layout else []
 
     def upload(
         self,
@@ -322,6 +335,7 @@ class Explorer(pn.viewable.Viewer):
             if self._document:
                 pn.state.onload(self._go_live)
             else:
+                self._layout = layout.stack(self._layout, self._below, gap=12)
                 self._go_live()
         return self._layout
 

@@ -103,6 +103,9 @@ class Status(_Component):
     def _handle_msg(self, data: object) -> None:
         self._stop()
 
+    def open_tab(self, address: str) -> None:
+        self._send_msg({"address": address})
+
     def download(self, name: str, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
         self._send_msg({"name": name, "content": base64.b64encode(data).decode()})

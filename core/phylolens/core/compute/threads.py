@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,28 +30,37 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # threads do not survive a fork
 
 
-def parallel_map(
-    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
-) -> list[Result]:
-    """`work` on each item, in order.
-
-    Few items are queued at a time, so that callers share the cores and can stop promptly.
-    """
-    items = list(items)
-    # A worker that waited for the pool could wait for itself.
-    ahead = 0 if getattr(_worker, "is_pooled", False) else 2 * core_count()
-    queued = [_pool().submit(work, item) for item in items[:ahead]]
-    results = []
+def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes, with at most `ahead` of them waiting."""
+    queued: deque[Any] = deque()
     try:
-        for done, item in enumerate(items, start=1):
-            results.append(queued.pop(0).result() if ahead else work(item))
-            if progress:
-                progress(done / len(items))
-            if ahead and done + ahead <= len(items):
-                queued.append(_pool().submit(work, items[done + ahead - 1]))
+        for item in items:
+            queued.append(submit(item))
+            if len(queued) > ahead:
+                yield queued.popleft().result()
+        while queued:
+            yield queued.popleft().result()
     finally:
         for future in queued:
             future.cancel()
+
+
+def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """A lazy `map`. Few items are queued at a time, so callers share the cores and can stop."""
+    if getattr(_worker, "is_pooled", False):
+        return map(work, items)  # a worker that waited for the pool could wait for itself
+    return in_order(lambda item: _pool().submit(work, item), items, 2 * core_count())
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress | None = None
+) -> list[Result]:
+    """`work` on each item, in order."""
+    items, results = list(items), []
+    for result in on_threads(work, items):
+        results.append(result)
+        if progress:
+            progress(len(results) / len(items))
     return results
 
 

@@ -5,6 +5,7 @@ from .base import Plot, View
 from .curves import Curve, Curves
 from .graph import StateGraph
 from .heat_map import HeatMap, Trace
+from .logo import Logo
 from .style import ColourScale
 from .surface import Mark, SurfacePlot
 from .tracks import Tracks
@@ -16,6 +17,7 @@ __all__ = [
     "Curve",
     "Curves",
     "HeatMap",
+    "Logo",
     "Mark",
     "Plot",
     "StateGraph",

@@ -12,9 +12,21 @@ export function render({model, el}) {
     progress.value = share
     progress.style.display = share >= 0 ? "" : "none"
   }
+  // A browser may block a tab that opens a moment after the click. A link always works.
+  function openTab(href) {
+    if (window.open(href)) return
+    const link = Object.assign(document.createElement("a"), {href, target: "_blank"})
+    Object.assign(link, {className: "job", textContent: "Open it in a new tab"})
+    link.style.padding = "10px 14px"
+    link.onclick = () => setTimeout(() => link.remove())
+    el.append(link)
+  }
+  // A hand-over can be collected once, so it must not stay in the address.
+  if (location.search.startsWith("?handed=")) history.replaceState(null, "", location.pathname)
   model.on("job", show)
   model.on("address", () => history.replaceState(null, "", location.pathname + model.address))
-  model.on("msg:custom", ({name, content}) => {
+  model.on("msg:custom", ({name, content, address}) => {
+    if (address) return openTab(address)
     const bytes = Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0))
     const href = URL.createObjectURL(new Blob([bytes]))
     Object.assign(document.createElement("a"), {href, download: name}).click()

@@ -1,0 +1,21 @@
+import pytest
+
+from phylolens.core import InputError, mixdom
+from phylolens.explorer import PairExplorer, handover
+
+
+def test_a_result_is_collected_once_and_only_with_its_own_token(monkeypatch):
+    mine, theirs = handover.leave("pair", min), handover.leave("pair", max)
+    assert handover.collect(mine, "pair") is min
+    for token, explorer in ((mine, "pair"), (theirs, "family"), ("guess", "pair")):
+        with pytest.raises(InputError, match="used or has expired"):
+            handover.collect(token, explorer)
+    monkeypatch.setattr(handover, "_KEPT_SECONDS", -1)
+    with pytest.raises(InputError):
+        handover.collect(theirs, "pair")
+
+
+def test_with_no_server_the_other_explorer_is_an_attribute():
+    explorer, model = PairExplorer(), mixdom.tkf91(0.01, 0.02)
+    explorer.open_in("pair", lambda pair: pair.open_model(model))
+    assert explorer.opened.model == model != explorer.model
