@@ -1,9 +1,18 @@
 import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import browser as driving
+
+# numba reads this once, as it is imported. Device "auto" never takes the simulator.
+if not (
+    shutil.which("nvidia-smi") and subprocess.run("nvidia-smi", capture_output=True).returncode == 0
+):
+    os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
 
 # Seeded, and with no deadline, because an example may have to compile a kernel.
 settings.register_profile(
@@ -15,6 +24,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """The GPU, or else the simulator with blocks so small that tiny cases cross their edges."""
+    if not os.environ.get("CI"):
+        pytest.importorskip("numba_cuda", reason='CUDA tests need the "cuda" extra')
+    from numba import config
+
+    from phylolens.core.compute import gpu
+
+    interval = sys.getswitchinterval()
+    if config.ENABLE_CUDASIM:
+        monkeypatch.setattr(gpu, "WARP", 4)
+        monkeypatch.setattr(gpu, "BLOCK", 8)
+        sys.setswitchinterval(1e-4)  # the simulator spins while its threads wait for the GIL
+    yield gpu
+    sys.setswitchinterval(interval)
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,10 @@
-"""The kind of parameter that becomes a slider."""
+"""The kinds of parameter that explorers share."""
 
 from typing import TYPE_CHECKING, Any
 
 import param
+
+from phylolens.core.compute.devices import DEVICES
 
 
 class Quantity(param.Number):
@@ -24,3 +26,13 @@ class Quantity(param.Number):
 
         def __get__(self, owner: object, kind: type | None = None) -> float: ...
         def __set__(self, owner: object, value: float) -> None: ...
+
+
+def device_choice() -> Any:
+    help_text = "Where grids and batches run. auto takes a GPU only where it is faster."
+    return param.Selector(default="auto", objects=list(DEVICES), label="Device", doc=help_text)
+
+
+def ran_on(device: str) -> str:
+    """How a page says which device computed a result."""
+    return "on the GPU" if device == "cuda" else "on the CPU"

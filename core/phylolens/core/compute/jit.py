@@ -3,7 +3,8 @@
 import hashlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,7 +37,7 @@ def unrolled(function: Function) -> Function:
 
 
 def _callable_from_kernels(function: Function, prefer_literal: bool) -> Function:
-    _compiled_modules.add(function.__module__)
+    compiled_module(function.__module__)
     options = {"forceinline": True, **_OPTIONS}
     define = overload(function, options, strict=False, prefer_literal=prefer_literal)
     define(lambda *arguments, **keywords: function)
@@ -45,15 +46,26 @@ def _callable_from_kernels(function: Function, prefer_literal: bool) -> Function
 
 def kernel(function: Function) -> Function:
     """A CPU kernel. It releases the GIL, and compiles once per install."""
-    _compiled_modules.add(function.__module__)
-    # numba notices edits to the kernel's own file only, so the folder's name covers the rest.
+    with cached_for(function):
+        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+
+
+@contextmanager
+def cached_for(function: Callable[..., Any]) -> Iterator[None]:
+    """numba notices edits to a kernel's own file only, so the folder's name covers the rest."""
+    compiled_module(function.__module__)
     chosen = numba.config.CACHE_DIR
     root = chosen or os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("phylolens", False)
     numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
     try:
-        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        yield
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+def compiled_module(name: str) -> None:
+    """Edits to this module must outdate the cached kernels of those that import from it."""
+    _compiled_modules.add(name)
 
 
 @cache

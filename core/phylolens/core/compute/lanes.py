@@ -331,31 +331,39 @@ def power_of_two(exponent: Lanes) -> Lanes:
 _BIAS = 2.0**52 + 1023
 
 
+def _bits_type(value: Any) -> Any:
+    return _BITS if value.type == _VECTOR else ir.IntType(64)
+
+
+def _each(kind: Any, constant: int) -> Any:
+    return kind([constant] * WIDTH if kind == _BITS else constant)
+
+
 @intrinsic
 def _exponent_field(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        field = builder.lshr(builder.bitcast(arguments[0], _BITS), _BITS([52] * WIDTH))
-        return builder.bitcast(builder.or_(field, _BITS([(1023 + 52) << 52] * WIDTH)), _VECTOR)
+        number, bits = arguments[0], _bits_type(arguments[0])
+        field = builder.lshr(builder.bitcast(number, bits), _each(bits, 52))
+        return builder.bitcast(builder.or_(field, _each(bits, (1023 + 52) << 52)), number.type)
 
-    return _lanes(_lanes), emit
+    return value(value), emit
 
 
 @intrinsic
 def _low_bits_as_exponent(typing: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.shl(builder.bitcast(arguments[0], _BITS), _BITS([52] * WIDTH))
-        return builder.bitcast(bits, _VECTOR)
+        number, bits = arguments[0], _bits_type(arguments[0])
+        shifted = builder.shl(builder.bitcast(number, bits), _each(bits, 52))
+        return builder.bitcast(shifted, number.type)
 
-    return _lanes(_lanes), emit
+    return value(value), emit
 
 
 @overload(binary_exponent, jit_options={"forceinline": True}, strict=False, target="generic")
 def _binary_exponent(value: Any) -> Any:
-    return (lambda value: _exponent_field(value) - _BIAS) if value == _lanes else binary_exponent
+    return lambda value: _exponent_field(value) - _BIAS
 
 
 @overload(power_of_two, jit_options={"forceinline": True}, strict=False, target="generic")
 def _power_of_two(exponent: Any) -> Any:
-    if exponent != _lanes:
-        return power_of_two
     return lambda exponent: _low_bits_as_exponent(max(exponent, -1023.0) + _BIAS)

@@ -1,14 +1,15 @@
 """A log-likelihood over a grid of two parameters."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..errors import InputError
+from .devices import Batch, checked_device, run_on
 from .optimise import DROP_95
 from .threads import Progress, parallel_map
 
@@ -16,6 +17,15 @@ MAX_POINTS = 1025  # along one axis
 
 # The log-likelihoods at points given by their two coordinates; NaN where there is no model.
 Evaluate = Callable[[Floats, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class OnCuda:
+    """The GPU's way to evaluate points. `kernel` and `core_seconds` are as in `devices.Batch`."""
+
+    kernel: Hashable
+    core_seconds: float  # for one point
+    evaluate: Callable[[Floats, Floats, Progress | None], Floats]
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,7 @@ class Surface:
     x_axis: Axis
     y_axis: Axis
     values: Floats
+    device: str = "cpu"  # which computed the finest grid
 
     @property
     def x(self) -> Floats:
@@ -83,7 +94,7 @@ class Surface:
         else:
             nearest = (np.rint(shares * (count - 1)).astype(int) for count in self.values.shape)
             values = self.values[np.ix_(*nearest)]
-        return Surface(self.x_axis, self.y_axis, values)
+        return replace(self, values=values)
 
 
 def sharpening(
@@ -94,6 +105,8 @@ def sharpening(
     *,
     chunk: int = 1,
     progress: Progress | None = None,
+    device: str = "auto",
+    on_cuda: OnCuda | None = None,
 ) -> Iterator[Surface]:
     """Ever finer surfaces, ending at `points` × `points`. No point is evaluated twice.
 
@@ -107,8 +120,23 @@ def sharpening(
     x, y = np.meshgrid(x_axis.points(points), y_axis.points(points))
     values, done = np.empty_like(x), np.zeros(x.shape, dtype=bool)
 
-    def fill(indices: np.ndarray) -> None:
-        values.flat[indices] = evaluate(x.flat[indices], y.flat[indices])
+    checked_device(device)
+
+    def compute(xs: Floats, ys: Floats, progress: Progress) -> tuple[Floats, str]:
+        def on_cpu(chosen: Integers, progress: Progress | None) -> Floats:
+            chunks = np.array_split(chosen, -(-len(chosen) // chunk))
+            return np.concatenate(parallel_map(lambda k: evaluate(xs[k], ys[k]), chunks, progress))
+
+        if on_cuda is None:
+            return on_cpu(np.arange(len(xs)), progress), "cpu"
+        batch = Batch(
+            on_cuda.kernel,
+            len(xs),
+            on_cuda.core_seconds * len(xs),
+            on_cpu,
+            lambda chosen, progress: on_cuda.evaluate(xs[chosen], ys[chosen], progress),
+        )
+        return run_on(device, batch, progress)
 
     def report(before: float, after: float, share: float) -> None:
         if progress:
@@ -121,7 +149,7 @@ def sharpening(
         wanted = done.copy()
         wanted[::stride, ::stride] = True
         new = np.flatnonzero(wanted & ~done)
-        chunks = np.array_split(new, -(-len(new) // chunk))
-        parallel_map(fill, chunks, partial(report, done.mean(), wanted.mean()))
-        yield Surface(x_axis, y_axis, values[::stride, ::stride].copy())
+        stage = partial(report, done.mean(), wanted.mean())
+        values.flat[new], ran = compute(x.flat[new], y.flat[new], stage)
+        yield Surface(x_axis, y_axis, values[::stride, ::stride].copy(), ran)
         done, stride = wanted, stride // 2

@@ -1,5 +1,6 @@
 """MixDom: statistical alignment with insertions and deletions of fragments and of whole domains."""
 
+from .batches import align_pairs, log_likelihoods
 from .divergence import TimeFit, fit_time
 from .files import BUNDLED, from_document, load, save, to_document
 from .likelihood import alignment_log_likelihood, log_likelihood, singlet_log_likelihood
@@ -22,12 +23,14 @@ __all__ = [
     "TimeFit",
     "Transitions",
     "align",
+    "align_pairs",
     "alignment_log_likelihood",
     "axis_around",
     "fit_time",
     "from_document",
     "load",
     "log_likelihood",
+    "log_likelihoods",
     "pair_transitions",
     "parameter_values",
     "parameters",

@@ -20,12 +20,11 @@ from ..compute.lanes import (
     as_floats,
     as_lanes,
     constant_length,
-    power_of_two,
 )
 from . import tiles
-from .factors import DD, II, MD, MI, MM, ROWS, TOP_SIZE, domain_size, reversal
+from .factors import reversal
 from .forward import Pair, Pass, in_lanes
-from .recurrence import SCALE, all_carried
+from .recurrence import tally
 from .tiles import Batch, Tiling
 
 # An edge is dropped below this probability. Summed over all tiles, that is still rounding error.
@@ -84,35 +83,13 @@ def run_backward(forward: Pass, *, by_partner: bool = False) -> Posteriors:
 def _tally(
     tiling: Tiling, factors: Span, channels: tuple[Span, Span, Span], i: int, j: int, context: Any
 ) -> None:
-    """Multiply the taped Forward mass at a point by the Backward mass that has just left it."""
-    tape, matches, residues, (total, exponent) = context
+    tape, matches, residues, total = context
     types = constant_length(tiling.types)
     size = tiling.domains * types
     record = tape[(i * tiling.side + j) * tiles.tape_size(tiling) :]
-    # Only a point that no path crosses can reach the cap, which keeps 0 × ∞ away.
-    shortfall = max(exponent - record[5 * size] - channels[0][SCALE], -900.0)
-    unit = power_of_two(0.0 - shortfall) * (1.0 / total)
     of_x, of_y = residues[i * (size + 2) :], residues[(tiling.side + j) * (size + 2) :]
-    matched = deleted = inserted = gaps_x = gaps_y = 0.0
-    for n in range(tiling.domains):
-        rows = factors[TOP_SIZE + n * domain_size(types) + ROWS :]
-        for f in range(types):
-            # Backward's insertions are Forward's deletions.
-            mm, md, mi, dd, ii = all_carried(channels, rows, n, types, f)
-            mass = record[5 * types * n + f :]
-            pair = mass[MM * types] * mm * unit
-            only_x, only_y = mass[DD * types] * dd, mass[II * types] * ii
-            gap_x, gap_y = mass[MD * types] * md + only_x, mass[MI * types] * mi + only_y
-            of_x[n * types + f] += pair + gap_x * unit
-            of_y[n * types + f] += pair + gap_y * unit
-            gaps_x, gaps_y = gaps_x + gap_x, gaps_y + gap_y
-            mass[MM * types] = pair
-            matched, deleted, inserted = matched + pair, deleted + only_x, inserted + only_y
+    matched = tally(factors, tiling.domains, types, channels, record, total, of_x, of_y)
     matches[i * tiling.side + j] = matched
-    of_x[size] += deleted * unit
-    of_y[size] += inserted * unit
-    of_x[size + 1] += gaps_x * unit
-    of_y[size + 1] += gaps_y * unit
 
 
 _sweep_backward = tiles.make_sweep(True, _tally)

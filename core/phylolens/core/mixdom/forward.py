@@ -59,6 +59,12 @@ def encode_pair(model: Model, x: str, y: str, most_cells: int) -> tuple[Integers
     return codes
 
 
+def core_seconds(model: Model, cells: float) -> float:
+    """Roughly what Forward over so many cells takes on one core."""
+    domains, types, _ = model.shape
+    return cells * (4 + domains * types * (2 + types / 4)) * 1e-9
+
+
 def in_lanes(values: Floats) -> Floats:
     """Each value in every lane, which lets an arithmetic instruction load it for free."""
     vectors = aligned_empty(values.size)

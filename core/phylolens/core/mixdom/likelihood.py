@@ -30,8 +30,12 @@ def replayable_pass(
     tables = forward_factors(model.indels, time), emission_tables(model, time)
     done = run_forward(*codes, *tables, model.shape[1], replayable=True, blocks=blocks)
     if done.log_probability == -math.inf:
-        raise InputError(f"at time {time:g} this model cannot turn one sequence into the other")
+        raise impossible_pair(time)
     return done
+
+
+def impossible_pair(time: float) -> InputError:
+    return InputError(f"at time {time:g} this model cannot turn one sequence into the other")
 
 
 def coded_log_likelihood(model: Model, codes: tuple[Integers, Integers], time: float) -> float:

@@ -108,47 +108,50 @@ def with_values(model: Model, **values: float) -> Model:
     )
 
 
-def changed_indels(indels: Indels, changes: Mapping[Parameter, float]) -> Indels:
-    """The arithmetic of `with_values`, with no checks."""
-    changed = Indels(*(array.copy() for array in indels))
+def changed_indels(indels: Indels, changes: Mapping[Parameter, float | Floats]) -> Indels:
+    """The arithmetic of `with_values`, with no checks. Arrays of values add a leading axis."""
+    points = np.broadcast_shapes(*map(np.shape, changes.values()))
+    changed = Indels(*(np.broadcast_to(it, points + it.shape).copy() for it in indels))
     rates, domain_weights, fragment_weights, extension = changed
     for kind in _RATES:
         for parameter, value in changes.items():
             if parameter.kind == kind:
-                _set_rate(rates[parameter.level], kind, value)
-    weights: dict[int, dict[int, float]] = {}
+                _set_rate(rates[..., parameter.level, :], kind, value)
+    weights: dict[int, dict[int, float | Floats]] = {}
     for parameter, value in changes.items():
         n, f = parameter.level - 1, parameter.fragment_type - 1
         if parameter.kind == "indel_scale":
-            rates *= value
+            rates *= np.asarray(value)[..., None, None]
         elif parameter.kind == "weight":
             weights.setdefault(-1, {})[n] = value
         elif parameter.kind == "fragment_weight":
             weights.setdefault(n, {})[f] = value
         elif parameter.kind == "extension":
-            row = extension[n, f]
+            row = extension[..., n, f, :]
             if not row.any():
-                row[f] = 1
-            row *= value / row.sum()
+                row[..., f] = 1
+            row *= (value / row.sum(axis=-1))[..., None]
     for n, given in weights.items():
-        set_shares(domain_weights if n < 0 else fragment_weights[n], given)
+        set_shares(domain_weights if n < 0 else fragment_weights[..., n, :], given)
     return changed
 
 
-def _set_rate(rates: Floats, kind: str, value: float) -> None:
+def _set_rate(rates: Floats, kind: str, value: float | Floats) -> None:
     if kind == "indel_rate":
-        rates[:] = rates[0] / rates[1] * value, value
+        rates[..., 0] = rates[..., 0] / rates[..., 1] * value
+        rates[..., 1] = value
     elif kind == "insertion_ratio":
-        rates[0] = value * rates[1]
+        rates[..., 0] = value * rates[..., 1]
     else:
-        rates[int(kind == "deletion_rate")] = value
+        rates[..., int(kind == "deletion_rate")] = value
 
 
-def set_shares(shares: Floats, given: Mapping[int, float]) -> None:
-    """Set some shares. The others keep their proportions and bring the sum to 1."""
-    free = np.ones(len(shares), dtype=bool)
-    free[list(given)] = False
-    shares[list(given)] = list(given.values())
+def set_shares(shares: Floats, given: Mapping[int, float | Floats]) -> None:
+    """Set some shares on the last axis. The others keep their proportions and sum to the rest."""
+    free = np.ones(shares.shape[-1], dtype=bool)
+    for place, value in given.items():
+        free[place], shares[..., place] = False, value
     if free.any():
-        rest = shares[free] if shares[free].any() else np.ones(free.sum())
-        shares[free] = rest * max(1 - sum(given.values()), 0) / rest.sum()
+        rest = shares[..., free] if shares[..., free].any() else np.ones(free.sum())
+        left = np.maximum(1 - shares[..., ~free].sum(axis=-1, keepdims=True), 0)
+        shares[..., free] = rest * left / rest.sum(axis=-1, keepdims=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers, non_negative_number
 from ..pairwise import GAP, Alignment
@@ -104,18 +105,35 @@ def align(
     time = best_time(model, codes)[0] if time is None else checked_time(time)
     forward = replayable_pass(model, codes, time)
     found = run_backward(forward)
-
     m, n = found.match.shape
-    of_x, of_y = np.minimum(found.x[1 : m + 1], 1), np.minimum(found.y[1 : n + 1], 1)
+    posteriors = found.match, found.x[1 : m + 1], found.y[1 : n + 1]
+    live = found.live, forward.tiling.side
+    return decoded(model, (x, y), time, forward.log_probability, *posteriors, gap_weight, live)
+
+
+def decoded(
+    model: Model,
+    pair: tuple[str, str],
+    time: float,
+    log_likelihood: float,
+    match: Floats,
+    of_x: Floats,
+    of_y: Floats,
+    gap_weight: float,
+    live: tuple[NDArray[np.bool_], int] | None = None,
+) -> AlignedPair:
+    """`live` is the tiles outside which the posterior is 0, and their side."""
+    (x, y), (m, n) = pair, match.shape
+    of_x, of_y = np.minimum(of_x, 1), np.minimum(of_y, 1)
     gaps_x, gaps_y = of_x[:, -1], of_y[:, -1]
     costs = gap_weight / 2 * gaps_x, gap_weight / 2 * gaps_y
-    steps = most_accurate_steps(found.match, *costs, found.live, forward.tiling.side)
+    steps = most_accurate_steps(match, *costs, *(live or (np.ones((1, 1), bool), max(m, n) + 1)))
     return AlignedPair(
-        time,
-        forward.log_probability,
+        float(time),
+        log_likelihood,
         model,
         Alignment.from_steps(x[:m], y[:n], steps),
-        found.match,
+        match,
         of_x[:, :-2].reshape(m, *model.shape[:2]),
         of_y[:, :-2].reshape(n, *model.shape[:2]),
         gaps_x,

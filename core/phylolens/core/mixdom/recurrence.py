@@ -241,3 +241,45 @@ def cell(
     diagonal[LEVEL] = along[LEVEL] = over[LEVEL] = scale + binary_exponent(total)
     diagonal[TO_MATCHED] = along[TO_MATCHED] = over[TO_MATCHED] = over[TO_UNMATCHED] = to_next
     along[TO_UNMATCHED] = to_insert
+
+
+@unrolled
+def tally(
+    factors: Span,
+    domains: int,
+    types: int,
+    channels: tuple[Span, Span, Span],
+    record: Span,
+    total: tuple[float, float],
+    of_x: Span,
+    of_y: Span,
+) -> Lanes:
+    """Multiply a point's taped Forward mass by the Backward mass that has just left it.
+
+    Returns the posterior of a match, which replaces the MM states' mass in `record`. `of_x` and
+    `of_y` gain the residues' posteriors: NF states, an unmatched domain, and any gap.
+    """
+    size = domains * types
+    # Only a point that no path crosses can reach the cap, which keeps 0 × ∞ away.
+    shortfall = max(total[1] - record[5 * size] - channels[0][SCALE], -900.0)
+    unit = power_of_two(0.0 - shortfall) * (1.0 / total[0])
+    matched = deleted = inserted = gaps_x = gaps_y = 0.0
+    for n in range(domains):
+        rows = factors[TOP_SIZE + n * domain_size(types) + ROWS :]
+        for f in range(types):
+            # Backward's insertions are Forward's deletions.
+            mm, md, mi, dd, ii = all_carried(channels, rows, n, types, f)
+            mass = record[5 * types * n + f :]
+            pair = mass[MM * types] * mm * unit
+            only_x, only_y = mass[DD * types] * dd, mass[II * types] * ii
+            gap_x, gap_y = mass[MD * types] * md + only_x, mass[MI * types] * mi + only_y
+            of_x[n * types + f] += pair + gap_x * unit
+            of_y[n * types + f] += pair + gap_y * unit
+            gaps_x, gaps_y = gaps_x + gap_x, gaps_y + gap_y
+            mass[MM * types] = pair
+            matched, deleted, inserted = matched + pair, deleted + only_x, inserted + only_y
+    of_x[size] += deleted * unit
+    of_y[size] += inserted * unit
+    of_x[size + 1] += gaps_x * unit
+    of_y[size + 1] += gaps_y * unit
+    return matched

@@ -1,22 +1,23 @@
-"""The likelihood of a pair over two parameters, on all cores."""
+"""The likelihood of a pair over two parameters, on all cores or on a GPU."""
 
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..compute.surface import Axis, Surface, sharpening
+from ..arrays import Floats, Integers, read_only
+from ..compute.surface import Axis, OnCuda, Surface, sharpening
 from ..compute.threads import Progress
 from ..errors import InputError
 from .emissions import emission_tables
 from .factors import forward_factors
-from .forward import MAX_LIKELIHOOD_CELLS, encode_pair, run_forward
+from .forward import MAX_LIKELIHOOD_CELLS, core_seconds, encode_pair, run_forward
 from .model import MAX_RATE, Indels, Model, checked_time
 from .named_parameters import changed_indels, find_parameter, parameter_values, parameters
 
-_CELLS_IN_A_CHUNK = 300_000
+_CELLS_IN_A_CHUNK = 500_000
 
 
 def axis_around(model: Model, time: float, name: str, factor: float = 10.0) -> Axis:
@@ -36,6 +37,7 @@ def surface(
     second: Axis | str = "indel_scale",
     *,
     points: int = 33,
+    device: str = "auto",
     progress: Progress | None = None,
 ) -> Surface:
     """log P(x, y) on a grid, with all else as in `model` and `time`.
@@ -43,7 +45,9 @@ def surface(
     An axis is "time" or a name from `parameters`, or an `Axis` that also gives the range.
     Points at which there is no model, such as λ ≥ μ, are NaN.
     """
-    stages = sharpening_surface(model, x, y, time, first, second, points=points, progress=progress)
+    stages = sharpening_surface(
+        model, x, y, time, first, second, points=points, device=device, progress=progress
+    )
     return deque(stages, maxlen=1)[0]
 
 
@@ -57,6 +61,7 @@ def sharpening_surface(
     *,
     points: int = 33,
     indel_scale: float = 1.0,
+    device: str = "auto",
     progress: Progress | None = None,
 ) -> Iterator[Surface]:
     """As `surface`, coarse grids first.
@@ -73,23 +78,47 @@ def sharpening_surface(
             raise InputError(f"the range of {axis.name} must lie between 0 and {most:g}")
     emissions = lru_cache(64)(partial(emission_tables, model))
 
-    def at(*point: float) -> float:
-        changes = {known["indel_scale"]: indel_scale, **dict(zip(moved, point, strict=True))}
-        when = float(changes.pop(None, time))
+    def models_at(*coordinates: Floats) -> tuple[Integers, Floats, Indels]:
+        """The points at which there is a model, with their times and parameters."""
+        scales = np.full(len(coordinates[0]), indel_scale)
+        changes = {known["indel_scale"]: scales, **dict(zip(moved, coordinates, strict=True))}
+        times = changes.pop(None, np.full(len(scales), time))
         indels = changed_indels(model.indels, {k: v for k, v in changes.items() if k})
-        if not _is_model(indels):
-            return np.nan
-        factors = forward_factors(indels, when)
-        return run_forward(*codes, factors, emissions(when), model.shape[1]).log_probability
+        valid = np.flatnonzero(_are_models(indels))
+        return valid, times[valid], Indels(*(array[valid] for array in indels))
 
-    def evaluate(firsts: Floats, seconds: Floats) -> Floats:
-        return np.array(list(map(at, firsts, seconds)))
+    def on_cpu(firsts: Floats, seconds: Floats) -> Floats:
+        values, (valid, times, indels) = np.full(len(firsts), np.nan), models_at(firsts, seconds)
+        for point, when, *arrays in zip(valid, times, *indels, strict=True):
+            tables = forward_factors(Indels(*map(read_only, arrays)), when), emissions(when)
+            values[point] = run_forward(*codes, *tables, model.shape[1]).log_probability
+        return values
 
-    chunk = max(1, _CELLS_IN_A_CHUNK // (len(x) * len(y) + 10_000))
-    return sharpening(evaluate, axes[0], axes[1], points, chunk=chunk, progress=progress)
+    def on_cuda(firsts: Floats, seconds: Floats, progress: Progress | None) -> Floats:
+        from .gpu_batches import Jobs
+        from .gpu_passes import log_likelihoods
+
+        values, (valid, times, indels) = np.full(len(firsts), np.nan), models_at(firsts, seconds)
+        if len(valid):
+            jobs = Jobs(model, codes, np.tile([0, 1], (len(valid), 1)), times, indels)
+            values[valid] = log_likelihoods(jobs, progress)
+        return values
+
+    cells = len(x) * len(y) + 10_000  # a call's fixed cost is worth so many
+    return sharpening(
+        on_cpu,
+        axes[0],
+        axes[1],
+        points,
+        chunk=max(1, _CELLS_IN_A_CHUNK // cells),
+        progress=progress,
+        device=device,
+        on_cuda=OnCuda(("mixdom forward", model.shape[:2]), core_seconds(model, cells), on_cuda),
+    )
 
 
-def _is_model(indels: Indels) -> bool:
-    sums = np.append(indels.fragment_weights.sum(axis=1), indels.domain_weights.sum())
-    rates = indels.rates[0 if indels.rates[0].any() else 1 :]
-    return bool((rates[:, 0] < rates[:, 1]).all() and np.abs(sums - 1).max() < 1e-9)
+def _are_models(indels: Indels) -> NDArray[np.bool_]:
+    sums = np.column_stack([indels.fragment_weights.sum(axis=2), indels.domain_weights.sum(axis=1)])
+    ending = indels.rates[..., 0] < indels.rates[..., 1]
+    ending[:, 0] |= ~indels.rates[:, 0].any(axis=1)  # there is no top level
+    return ending.all(axis=1) & (np.abs(sums - 1) < 1e-9).all(axis=1)

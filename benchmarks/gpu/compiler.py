@@ -1,0 +1,85 @@
+"""Compile every kernel for sm_90 with no driver: python -m benchmarks.gpu.compiler [AREA...]
+
+The cases run with arrays that stay on the host, and each launch compiles its kernel for the very
+arguments that it was given. A line of JSON for each kernel has the assembler's resource report.
+"""
+
+import json
+import re
+import sys
+import warnings
+from contextlib import ExitStack, suppress
+from types import SimpleNamespace
+from typing import Any
+from unittest.mock import patch
+
+import numba
+import numpy as np
+from cuda.core import Linker, LinkerOptions, ObjectCode
+from numba.cuda import codegen, dispatcher
+
+from phylolens.core.compute import devices, gpu
+
+from . import areas, cases
+
+ARCHITECTURE = (9, 0)
+_FIGURES = {
+    "registers": r"used (\d+) registers",
+    "shared_bytes": r"(\d+) bytes smem",
+    "stack_bytes": r"(\d+) bytes stack frame",
+    "spill_store_bytes": r"(\d+) bytes spill stores",
+    "spill_load_bytes": r"(\d+) bytes spill loads",
+}
+
+
+def assemble(function: Any, signature: tuple[Any, ...]) -> tuple[bytes, dict[str, int]]:
+    """The machine code and its report, from the options with which a launch would compile it."""
+    built = dispatcher._Kernel(function.py_func, signature, **function.targetoptions)
+    code = ObjectCode.from_ptx(built.library.get_asm_str().encode())
+    options = LinkerOptions(
+        arch="sm_{}{}".format(*ARCHITECTURE),
+        verbose=True,
+        ptxas_options=["-v"],
+        no_cache=True,
+    )
+    linker = Linker(code, options=options)
+    cubin = linker.link("cubin").code
+    log = linker.get_info_log()
+    found = {name: re.findall(pattern, log, re.IGNORECASE) for name, pattern in _FIGURES.items()}
+    assert found["registers"] and found["spill_store_bytes"], log
+    return cubin, {name: max(map(int, values), default=0) for name, values in found.items()}
+
+
+def main() -> None:
+    seen = set()
+
+    def launch(function: Any, blocks: int, threads: int, *arguments: Any) -> None:
+        signature = tuple(map(numba.typeof, arguments))
+        if (function, signature) not in seen:
+            seen.add((function, signature))
+            names = {"case": case.name, "kernel": function.py_func.__name__.lstrip("_")}
+            print(json.dumps(names | assemble(function, signature)[1]), flush=True)
+
+    card = SimpleNamespace(compute_capability=ARCHITECTURE)
+    stand_ins = [
+        (dispatcher, "get_current_device", lambda: card),
+        (codegen.CUDACodeLibrary, "_ensure_cc", lambda *_: ARCHITECTURE),
+        (devices, "why_no_gpu", lambda: None),
+        (gpu, "_copy_to_card", np.array),
+        (gpu, "empty", np.zeros),
+        (gpu, "get", np.array),
+        (gpu, "free_bytes", lambda: np.inf),
+        (gpu, "launch", launch),
+    ]
+    with ExitStack() as stack:
+        for stand_in in stand_ins:
+            stack.enter_context(patch.object(*stand_in))
+        warnings.simplefilter("ignore", RuntimeWarning)  # nothing ran, so every result is 0
+        for area in sys.argv[1:] or areas():
+            for case in cases(area, large=False):
+                with suppress(devices.InputError):
+                    case.run("cuda")
+
+
+if __name__ == "__main__":
+    main()
