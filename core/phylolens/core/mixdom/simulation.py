@@ -36,12 +36,18 @@ class SimulatedPair:
         return self.alignment.y
 
 
-class _Domain(NamedTuple):
+class Domain(NamedTuple):
     type: int
     fragments: list[list[int]]  # the fragment type of each site
 
 
-class _Process:
+class Fate(NamedTuple):
+    sites: list[int]  # the ancestor's own list, if it has the fragment
+    in_x: bool
+    in_y: bool
+
+
+class Process:
     def __init__(self, model: Model, random: np.random.Generator) -> None:
         self.random, self.rates = random, model.indels.rates.tolist()
         self.domain_types = model.domain_weights.cumsum()[:-1].tolist()
@@ -60,30 +66,35 @@ class _Process:
             site = bisect(steps[site], self.random.random())
         return sites
 
-    def domain(self) -> _Domain:
+    def domain(self) -> Domain:
         kind = bisect(self.domain_types, self.random.random())
-        return _Domain(kind, [self.fragment(kind) for _ in range(self.link_count(kind + 1))])
+        return Domain(kind, [self.fragment(kind) for _ in range(self.link_count(kind + 1))])
 
-    def ancestor(self, shortest: int, longest: int) -> list[_Domain]:
+    def ancestor(self, shortest: int, longest: int) -> list[Domain]:
         for _ in range(_MOST_TRIES):
             domains = [self.domain() for _ in range(self.link_count(0))]
             if shortest <= sum(len(f) for domain in domains for f in domain.fragments) <= longest:
                 return domains
         raise InputError(f"this model hardly ever makes {shortest} to {longest} residues")
 
-    def columns(self, ancestor: list[_Domain], time: float) -> Iterator[tuple[int, ...]]:
-        """Domain type, fragment type, and whether the site is in x and in y."""
+    def descend(
+        self, ancestor: list[Domain], time: float
+    ) -> Iterator[tuple[int, bool, list[Fate]]]:
+        """The true alignment with a descendant: each domain's type, survival and fragments."""
         for link, alive in evolve_links(len(ancestor), self.rates[0], time, self.random):
             # A new domain is born at equilibrium, so it is still at equilibrium in the end.
             kind, fragments = self.domain() if link is None else ancestor[link]
             if link is not None and alive:
-                fates = evolve_links(len(fragments), self.rates[kind + 1], time, self.random)
+                links = evolve_links(len(fragments), self.rates[kind + 1], time, self.random)
             else:
-                fates = [(index, alive) for index in range(len(fragments))]
-            for index, in_y in fates:
-                in_x = link is not None and index is not None
-                for site in self.fragment(kind) if index is None else fragments[index]:
-                    yield kind, site, in_x, in_y
+                links = [(index, alive) for index in range(len(fragments))]
+            fates = [
+                Fate(self.fragment(kind), False, in_y)
+                if index is None
+                else Fate(fragments[index], link is not None, in_y)
+                for index, in_y in links
+            ]
+            yield kind, alive, fates
 
 
 def simulate(
@@ -95,18 +106,24 @@ def simulate(
 ) -> SimulatedPair:
     """Draw an ancestor at equilibrium, with a length in the range `lengths`, and evolve it."""
     time, random = checked_time(time), np.random.default_rng(seed)
-    _check_size(model, time)
-    process = _Process(model, random)
-    table = np.array(list(process.columns(process.ancestor(*lengths), time)), int).reshape(-1, 4)
+    check_size(model, time)
+    process = Process(model, random)
+    columns = [
+        (kind, site, in_x, in_y)
+        for kind, _, fates in process.descend(process.ancestor(*lengths), time)
+        for sites, in_x, in_y in fates
+        for site in sites
+    ]
+    table = np.array(columns, int).reshape(-1, 4)
     domains, types, takes = table[:, 0], table[:, 1], table[:, 2:] == 1
-    classes = _draw(model.class_weights[domains, types], random)
-    old = _draw(model.equilibria[classes], random)
-    new = _draw(model.spectrum.joint(time)[classes, old, : len(model.alphabet.residues)], random)
+    classes = draw(model.class_weights[domains, types], random)
+    old = draw(model.equilibria[classes], random)
+    new = draw(model.spectrum.joint(time)[classes, old, : len(model.alphabet.residues)], random)
     x, y = model.alphabet.decode(old[takes[:, 0]]), model.alphabet.decode(new[takes[:, 1]])
     return SimulatedPair(Alignment.from_steps(x, y, takes), domains, types, classes)
 
 
-def _check_size(model: Model, time: float) -> None:
+def check_size(model: Model, time: float) -> None:
     insertion, deletion = model.indels.rates.T
     links = np.divide(
         insertion, deletion - insertion, out=np.ones_like(deletion), where=deletion > 0
@@ -119,7 +136,7 @@ def _check_size(model: Model, time: float) -> None:
         raise InputError(f"time {time:g} needs over {MAX_EVENTS:,} insertions and deletions")
 
 
-def _draw(weights: Floats, random: np.random.Generator) -> Integers:
+def draw(weights: Floats, random: np.random.Generator) -> Integers:
     """One index from each row."""
     totals = weights.cumsum(axis=1)
     return (totals <= random.random((len(totals), 1)) * totals[:, -1:]).sum(axis=1)

@@ -1,4 +1,7 @@
-"""The one tree type, its Newick form, and random trees. Nothing here recurses."""
+"""The one tree type, its Newick form, and random trees. Nothing here recurses.
+
+`pruning` and `joining` hold compiled code, and are imported by name.
+"""
 
 from .newick import format_newick, parse_newick
 from .simulation import random_tree

@@ -1,0 +1,66 @@
+"""Maximum-likelihood branch lengths, from the residues alone."""
+
+import math
+
+import numpy as np
+
+from .. import ctmc
+from ..arrays import Floats
+from ..compute.threads import Progress, parallel_map
+from ..mixdom import Model
+from ..tree import Tree
+from ..tree.pruning import Pruning
+from .sites import class_chain, class_frequencies, class_log_likelihoods, mixed, substitution_rate
+
+# In substitutions per site.
+_SHORTEST, _SHORTEST_START, _LONGEST = 1e-6, 1e-3, 10.0
+_NEGLIGIBLE_CLASS = 1e-5
+_ENOUGH_GAIN = 0.002  # in log-likelihood for each branch; sampling error is about 0.5
+_MOST_STEPS = 40
+
+
+def fitted_lengths(
+    model: Model, pruning: Pruning, tree: Tree, progress: Progress | None = None
+) -> Floats:
+    """Climb from the tree's own lengths. Columns draw their site classes independently."""
+    from scipy.optimize import minimize
+
+    frequencies, rate = class_frequencies(model), substitution_rate(model)
+    rates = ctmc.rate_matrix(model.exchangeabilities, model.equilibria)
+    # The square root of a short branch's length has the same variance whatever that length is.
+    unit = 4 * rate * max(pruning.longest_row, 1)
+    best = math.inf
+
+    def lengths_at(place: Floats) -> Floats:
+        return np.append(place**2 / unit, np.nan)
+
+    def loss(place: Floats) -> tuple[float, Floats]:
+        if progress:
+            progress(math.nan)
+        lengths = lengths_at(place)
+        columns, shares = mixed(frequencies, class_log_likelihoods(model, pruning, lengths))
+        shares[shares < _NEGLIGIBLE_CLASS] = 0
+        slopes = parallel_map(
+            lambda c: pruning.slopes(class_chain(model, c, lengths), rates[c], shares[:, c]),
+            np.flatnonzero(shares.any(axis=0)).tolist(),
+        )
+        gradient = np.sum(slopes, axis=0)[:-1] * 2 * place / unit
+        return -float(columns[np.isfinite(columns)].sum()), -gradient
+
+    def stop_when_level(intermediate_result: dict[str, float]) -> None:
+        nonlocal best
+        gain, best = best - intermediate_result["fun"], intermediate_result["fun"]
+        if gain < _ENOUGH_GAIN * len(tree):
+            raise StopIteration
+
+    low, start, high = np.sqrt(np.array([_SHORTEST, _SHORTEST_START, _LONGEST]) / rate * unit)
+    found = minimize(
+        loss,
+        np.clip(np.sqrt(tree.lengths[:-1] * unit), start, high),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(low, high)] * tree.root,
+        callback=stop_when_level,
+        options={"maxiter": _MOST_STEPS},
+    )
+    return lengths_at(found.x)

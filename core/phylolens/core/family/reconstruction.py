@@ -1,0 +1,124 @@
+"""Ancestral sequences. Each method of reconstruction is one entry of `METHODS`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..compute.threads import Progress
+from ..errors import InputError, quoted
+from ..mixdom import Model
+from ..tree import Tree
+from .phylo_hmm import Domains, PhyloHMM
+from .placement import Phylogeny, phylogeny
+from .presence import Presence
+from .sites import class_chain
+
+_NEGLIGIBLE_CLASS = 1e-12
+_CELLS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Ancestors:
+    """A reconstruction. Nodes are given by name, or by their index in `family.tree`."""
+
+    model: Model
+    family: Phylogeny
+    domains: Domains
+    # (nodes, columns): the chance that the node has the column. Over a half, it is taken to.
+    presence: NDArray[np.float32] = field(repr=False)
+
+    @property
+    def tree(self) -> Tree:
+        return self.family.tree
+
+    @cached_property
+    def present(self) -> Presence:
+        return self.presence > 0.5
+
+    @cached_property
+    def rows(self) -> dict[str, str]:
+        """Each inner node's likeliest sequence, aligned with the tips. The root comes first."""
+        letters = np.frombuffer(f"{self.model.alphabet.residues}-".encode(), np.uint8)
+        codes, inner = self._likeliest[0], np.flatnonzero(self.tree.child_counts)[::-1]
+        return {self.tree.names[node]: letters[codes[node]].tobytes().decode() for node in inner}
+
+    @property
+    def certainty(self) -> NDArray[np.float32]:
+        """(nodes, columns): the posterior of each residue in `rows`, and NaN elsewhere."""
+        return self._likeliest[1]
+
+    def residue_posterior(self, node: str | int) -> Floats:
+        """(columns, residues), given that the node has the column. Elsewhere the rows are 0."""
+        index, wanted = self.family.node(node), np.zeros_like(self.present)
+        wanted[index] = self.presence[index] > 0
+        posterior = np.zeros((self.family.width, len(self.model.alphabet.residues)))
+        posterior[wanted[index]] = self.residue_posteriors(wanted)
+        return posterior
+
+    def residue_posteriors(self, wanted: Presence) -> Floats:
+        """One row for each (node, column) that is wanted, in the order of `np.nonzero`."""
+        slots = np.full(wanted.shape, -1, np.int32)
+        slots[wanted] = np.arange(wanted.sum())
+        out = np.zeros((wanted.sum(), len(self.model.alphabet.residues)))
+        shares = self.domains.class_posterior * wanted.any(axis=0, keepdims=True).T
+        shares[shares < _NEGLIGIBLE_CLASS] = 0
+        for site_class in np.flatnonzero(shares.any(axis=0)).tolist():
+            chain = class_chain(self.model, site_class, self.tree.lengths)
+            self.family.pruning.add_posteriors(chain, shares[:, site_class], slots, out)
+        return out
+
+    @cached_property
+    def _likeliest(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+        inner = self.present & (self.tree.child_counts > 0)[:, None]
+        codes, certainty = np.full(inner.shape, -1, np.int8), np.full(inner.shape, np.nan, "f4")
+        parts = inner.sum(axis=0).cumsum() // _CELLS_AT_ONCE
+        for part in np.unique(parts):
+            wanted = inner & (parts == part)
+            posteriors = self.residue_posteriors(wanted)
+            codes[wanted], certainty[wanted] = posteriors.argmax(axis=1), posteriors.max(axis=1)
+        return codes, certainty
+
+
+Reconstruct = Callable[[Model, Progress | None], Ancestors]
+
+
+class Method(NamedTuple):
+    """`prepare` does what a family needs once. What it returns is called for each model."""
+
+    label: str
+    prepare: Callable[[Phylogeny], Reconstruct]
+
+
+def _by_phylo_hmm(family: Phylogeny) -> Reconstruct:
+    machine = PhyloHMM(family)
+    presence = machine.presence.astype(np.float32)
+    return lambda model, progress: Ancestors(model, family, machine(model, progress), presence)
+
+
+METHODS = {"phylo-hmm": Method("Phylo-HMM", _by_phylo_hmm)}
+DEFAULT_METHOD = "phylo-hmm"
+
+
+def reconstructor(family: Phylogeny, method: str = DEFAULT_METHOD) -> Reconstruct:
+    if method not in METHODS:
+        raise InputError(f"the methods are {', '.join(METHODS)}, not {quoted(method)}")
+    return METHODS[method].prepare(family)
+
+
+def ancestors(
+    model: Model,
+    alignment: Mapping[str, str],
+    tree: Tree | None = None,
+    *,
+    method: str = DEFAULT_METHOD,
+    fit_lengths: bool = False,
+    progress: Progress | None = None,
+) -> Ancestors:
+    """Reconstruct every inner node. See `phylogeny` for what becomes of the tree."""
+    family = phylogeny(model, alignment, tree, fit_lengths=fit_lengths, progress=progress)
+    return reconstructor(family, method)(model, progress)

@@ -1,0 +1,112 @@
+"""A family drawn from MixDom on a tree, by its births and deaths, with the truth about it."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Integers
+from ..errors import InputError
+from ..mixdom import Model
+from ..mixdom.forward import MAX_LENGTH
+from ..mixdom.simulation import Domain, Process, check_size, draw
+from ..tree import Tree
+from .placement import MAX_ALIGNMENT_CELLS, with_node_names
+from .presence import Presence
+from .sites import class_chain
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedFamily:
+    """Arrays follow the columns of `alignment`, which are those that reach a tip."""
+
+    tree: Tree  # with a name for every node
+    alignment: dict[str, str] = field(repr=False)
+    ancestors: dict[str, str] = field(repr=False)  # the inner nodes, in the same columns
+    history: dict[str, str] = field(repr=False)  # all nodes, with the columns that reach no tip
+    presence: Presence = field(repr=False)
+    domains: Integers = field(repr=False)
+    fragment_types: Integers = field(repr=False)
+    classes: Integers = field(repr=False)
+
+    @property
+    def sequences(self) -> dict[str, str]:
+        return {name: row.replace("-", "") for name, row in self.alignment.items()}
+
+
+def simulate(
+    model: Model,
+    tree: Tree,
+    *,
+    lengths: tuple[int, int] = (1, MAX_LENGTH),
+    seed: int | np.random.Generator | None = None,
+) -> SimulatedFamily:
+    """Draw the root at equilibrium, with a length in the range `lengths`, and evolve it."""
+    if not (tree.lengths[:-1] >= 0).all() or not all(tree.tip_names):
+        raise InputError("to simulate on a tree, each tip needs a name and each branch a length")
+    check_size(model, float(tree.lengths[:-1].sum()))
+    tree, random = with_node_names(replace(tree, rooted=True)), np.random.default_rng(seed)
+    present, domains, types = _indels(Process(model, random), tree, lengths)
+    classes = draw(model.class_weights[domains, types], random)
+
+    residues = np.full(present.shape, -1, np.int8)
+    for site_class in np.unique(classes):
+        equilibrium, steps = class_chain(model, site_class, tree.lengths)
+        own = np.flatnonzero(classes == site_class)
+        for node in reversed(range(len(tree))):
+            columns = own[present[node, own]]
+            # Above the root, and above an insertion, the parent's code is -1.
+            weights = np.vstack([steps[node], equilibrium])[residues[tree.parents[node], columns]]
+            residues[node, columns] = draw(weights, random)
+
+    letters = np.frombuffer(f"{model.alphabet.residues}-".encode(), np.uint8)[residues]
+    seen, inner = present[tree.tips].any(axis=0), np.flatnonzero(tree.child_counts)[::-1]
+
+    def rows(nodes: Integers, table: np.ndarray) -> dict[str, str]:
+        return {tree.names[node]: table[node].tobytes().decode() for node in nodes}
+
+    visible = letters[:, seen]
+    texts = rows(tree.tips, visible), rows(inner, visible), rows(np.arange(len(tree)), letters)
+    return SimulatedFamily(
+        tree, *texts, present[:, seen], domains[seen], types[seen], classes[seen]
+    )
+
+
+def _indels(
+    process: Process, tree: Tree, lengths: tuple[int, int]
+) -> tuple[Presence, Integers, Integers]:
+    """Which nodes have each column, and the column's domain type and fragment type."""
+    # Every fragment that ever lived, by identity, as a linked list in the order of the columns.
+    following: dict[int, tuple[int, list[int]] | None] = {0: None}
+
+    def insert(after: int, kind: int, sites: list[int]) -> None:
+        following[id(sites)], following[after] = following[after], (kind, sites)
+
+    sequences = {tree.root: process.ancestor(*lengths)}
+    for kind, fragments in reversed(sequences[tree.root]):
+        for sites in reversed(fragments):
+            insert(0, kind, sites)
+    for node in reversed(range(tree.root)):
+        sequences[node], last = [], 0
+        parent, time = sequences[tree.parents[node]], tree.lengths[node]
+        for kind, alive, fates in process.descend(parent, time):
+            for fate in fates:
+                if not fate.in_x:
+                    insert(last, kind, fate.sites)
+                last = id(fate.sites)
+            if alive:  # an empty domain can fill again
+                sequences[node].append(Domain(kind, [fate.sites for fate in fates if fate.in_y]))
+
+    order, link = [], following[0]
+    while link:
+        order.append(link)
+        link = following[id(link[1])]
+    sizes = [len(sites) for _, sites in order]
+    if sum(sizes) * len(tree.tips) > MAX_ALIGNMENT_CELLS:
+        raise InputError(f"this family is past the limit of {MAX_ALIGNMENT_CELLS:,} rows × columns")
+    places = {id(sites): place for place, (_, sites) in enumerate(order)}
+    present = np.zeros((len(tree), len(order)), bool)
+    for node, sequence in sequences.items():
+        present[node, [places[id(sites)] for it in sequence for sites in it.fragments]] = True
+    kinds = np.array([kind for kind, _ in order], int).repeat(sizes)
+    types = np.array([site for _, sites in order for site in sites], int)
+    return present.repeat(sizes, axis=1), kinds, types
