@@ -6,7 +6,7 @@ import pytest
 _EVERY_CORE_MODULE = """
 import importlib, pkgutil, phylolens.core as core
 for module in pkgutil.walk_packages(core.__path__, "phylolens.core."):
-    if "cuda" not in module.name:
+    if not any(word in module.name for word in ("cuda", "gpu", "wavefront")):
         importlib.import_module(module.name)
 """
 
@@ -14,7 +14,10 @@ for module in pkgutil.walk_packages(core.__path__, "phylolens.core."):
 @pytest.mark.parametrize(
     ("script", "unwanted"),
     [
-        (_EVERY_CORE_MODULE, "panel bokeh matplotlib param Bio dendropy phylolens.explorer"),
+        (
+            _EVERY_CORE_MODULE,
+            "panel bokeh matplotlib param Bio dendropy phylolens.explorer numba.cuda",
+        ),
         ("import phylolens.explorer.cli", "numba panel bokeh numpy"),
     ],
     ids=["core", "command line"],

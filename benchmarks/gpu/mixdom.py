@@ -50,8 +50,10 @@ def posteriors(results: list[mixdom.AlignedPair]) -> list[Any]:
 
 def cases(large: bool) -> Iterator[Case]:
     model = model_of(3, 2)
-    lengths = [(300, 300)] * 16_384 if large else [(9, 6), (3, 4), (4, 3), (0, 5), (7, 0), (0, 0)]
+    lengths = [(300, 300)] * 128 if large else [(9, 6), (3, 4), (4, 3), (0, 5), (7, 0), (0, 0)]
     pairs, points = related_pairs(lengths), 64 if large else 2
+    if large:  # one set of sequences against another
+        pairs, lengths = [(x, y) for x, _ in pairs for _, y in pairs], lengths * len(lengths)
     times, cells = np.linspace(0.2, 2, len(pairs)), sum(m * n for m, n in lengths)
 
     yield Case(

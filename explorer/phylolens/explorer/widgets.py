@@ -80,6 +80,14 @@ class Message(_Component):
         self.param.update(text=text, is_problem=is_problem)
 
 
+class Caption(_Component):
+    """A quiet line of text that may change during a drag."""
+
+    text = param.String()
+
+    _esm = web("caption.js")
+
+
 class Facts(_Component):
     """Headline figures, each a label, a value and a note."""
 

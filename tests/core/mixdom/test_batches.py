@@ -18,10 +18,10 @@ def test_a_batch_gives_each_pair_its_own_result():
 @pytest.mark.parametrize(
     ("pairs", "times", "cause"),
     [
-        ([("MK", "MK"), ("MK", "M1")], 1, "pair 2: the second sequence has '1'"),
-        ([("MK", "MK")], [1, 2], "need one time or 1, not 2"),
-        ([("MK", "MK")], np.nan, "pair 1: time"),
-        (["MK", "MK"], 1, "pair 1: a pair has two sequences"),
+        ([("MK", "MK"), ("MK", "M1")], 1, "sequence 2 of pair 2 has '1'"),
+        ([("MK", "MK")], [1, 2], "times"),
+        ([("MK", "MK")], np.nan, "time"),
+        (["MK", "MK"], 1, "pair 1 must be two strings"),
     ],
 )
 def test_a_bad_batch_names_the_pair(pairs, times, cause):

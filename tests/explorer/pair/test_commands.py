@@ -64,3 +64,13 @@ def test_a_model_can_be_changed_and_saved(command, tmp_path):
         json.loads(command("model", tmp_path / "mine.json", "--json")[1])["parameters"]["weight_1"]
         == 0.5
     )
+
+
+@pytest.mark.cuda
+def test_a_surface_says_which_device_ran(command, fasta, gpu):
+    options = fasta, "--json", "--surface", "time,indel_scale", "--points", 2, "--device"
+    on_gpu, on_cpu = (
+        json.loads(command("align", *options, it)[1])["surface"] for it in ("cuda", "cpu")
+    )
+    assert (on_gpu["device"], on_cpu["device"]) == ("cuda", "cpu")
+    assert on_gpu["log_likelihood"][1] == pytest.approx(on_cpu["log_likelihood"][1], abs=1e-8)

@@ -53,6 +53,7 @@ def test_a_click_on_the_surface_moves_the_sliders_and_a_pin_compares(pair):
     assert float(pair.get_by_label("All indel rates value").input_value()) > 3
     assert float(pair.get_by_label("Time value").input_value()) < 1
     expect(fact(pair, "Confidence")).to_contain_text(re.compile(r"[1-9]\d* columns moved"))
+    expect(pair.get_by_text("33 × 33 points, on the CPU")).to_be_visible()
     pair.get_by_role("button", name="Fit time").click()
     expect(fact(pair, "Time")).to_contain_text("fitted")
 

@@ -1,8 +1,6 @@
 """Lattices on the card: their sequences, and the transitions and emissions that it builds."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numba import cuda
@@ -14,47 +12,29 @@ from ..compute.gpu import DeviceArray, flat
 from ..ctmc import Spectrum
 from .emissions import emission_tables
 from .factors import write_factors
+from .jobs import Jobs
 from .model import Indels, Model
 from .wavefront import Lattices, Shape
 
 
-@dataclass(frozen=True)
-class Jobs:
-    """Job k aligns the two `sequences` that `pairs[k]` names, at `times[k]`."""
+def shape_of(jobs: Jobs, cargo: int = 0) -> Shape:
+    """The shape to compile for, if a block has room for a sweep with this cargo."""
+    domains, types, _ = jobs.model.shape
+    shape = Shape(domains, types, gpu.WARP)
+    if shape.shared_bytes(cargo) > gpu.SHARED_BYTES:
+        raise DoesNotFit(
+            f"a model of {domains} domain types and {types} fragment types is too large for "
+            "a GPU's shared memory; use device cpu"
+        )
+    return shape
 
-    model: Model
-    sequences: Sequence[Integers]
-    pairs: Integers
-    times: Floats
-    indels: Indels | None = None  # each job's own, on a leading axis, in place of the model's
 
-    def __getitem__(self, chosen: slice | Integers) -> "Jobs":
-        indels = self.indels and Indels(*(array[chosen] for array in self.indels))
-        return Jobs(self.model, self.sequences, self.pairs[chosen], self.times[chosen], indels)
-
-    @property
-    def extents(self) -> Integers:
-        """(jobs, 2): the rows and columns of each lattice."""
-        used, places = np.unique(self.pairs, return_inverse=True)
-        return np.array([len(self.sequences[k]) + 1 for k in used])[places].reshape(-1, 2)
-
-    def shape(self, cargo: int = 0) -> Shape:
-        """The shape to compile for, if a block has room for its sweeps, one with this cargo."""
-        domains, types, _ = self.model.shape
-        shape = Shape(domains, types, gpu.WARP)
-        if shape.shared_bytes(cargo) > gpu.SHARED_BYTES:
-            raise DoesNotFit(
-                f"a model of {domains} domain types and {types} fragment types is too large for "
-                "a GPU's shared memory; use device cpu"
-            )
-        return shape
-
-    def sizes(self, cargo: int = 0) -> Floats:
-        """The bytes that each job's tables and boundary take on the card, at most."""
-        shape, (classes, states, symbols) = self.shape(cargo), self.model.spectrum.basis.shape
-        tables = symbols**2 * shape.domains * shape.types + classes * states
-        boundary = self.extents[:, 1] * (shape.channel_count + cargo)
-        return 8.0 * (tables + 2 * shape.factor_count + boundary + self.extents.sum(axis=1))
+def bytes_needed(jobs: Jobs, cargo: int = 0) -> Floats:
+    """What each job's tables and boundary take on the card, at most."""
+    shape, (classes, states, symbols) = shape_of(jobs, cargo), jobs.model.spectrum.basis.shape
+    tables = symbols**2 * shape.domains * shape.types + classes * states
+    boundary = jobs.extents[:, 1] * (shape.channel_count + cargo)
+    return 8.0 * (tables + 2 * shape.factor_count + boundary + jobs.extents.sum(axis=1))
 
 
 def starts(lengths: Integers) -> Integers:
@@ -74,7 +54,7 @@ def put_lattices(jobs: Jobs) -> Lattices:
     fields = [begins, table * len(single) * single.size, starts(extents[:, 1])[:-1], extents]
 
     indels = jobs.indels or Indels(*(array[None] for array in model.indels))
-    factors = gpu.empty((count, jobs.shape().factor_count))
+    factors = gpu.empty((count, shape_of(jobs).factor_count))
     gpu.launch_each(_write_factors, count, gpu.put(indels), gpu.put(jobs.times), factors)
     return Lattices(
         gpu.put(np.column_stack(fields)),

@@ -14,7 +14,8 @@ from ..compute.jit import inline
 from ..compute.lanes import Span
 from ..compute.threads import Progress
 from .factors import TOP_END, reversal
-from .gpu_batches import Jobs, put_lattices, starts
+from .gpu_batches import bytes_needed, put_lattices, shape_of, starts
+from .jobs import Jobs
 from .recurrence import tally
 from .wavefront import BOUNDARY, COLUMNS, ROWS, Lattices, Shape, make_sweep
 
@@ -41,18 +42,18 @@ class Found(NamedTuple):
 
 
 def log_likelihoods(jobs: Jobs, progress: Progress | None = None) -> Floats:
-    runs = gpu.pieces(jobs.sizes(), progress, MOST_JOBS)
+    runs = gpu.pieces(bytes_needed(jobs), progress, MOST_JOBS)
     return np.concatenate([_log_likelihoods(jobs[run]) for run in runs])
 
 
 def posteriors(jobs: Jobs, progress: Progress | None = None) -> list[Found]:
     size = math.prod(jobs.model.shape[:2])
-    sizes = jobs.sizes(size + 2) + 8.0 * (5 * size + 3) * jobs.extents.prod(axis=1)
+    sizes = bytes_needed(jobs, size + 2) + 8.0 * (5 * size + 3) * jobs.cells
     return [it for run in gpu.pieces(sizes, progress, MOST_JOBS) for it in _posteriors(jobs[run])]
 
 
 def _log_likelihoods(jobs: Jobs) -> Floats:
-    shape, lattices, count = jobs.shape(), put_lattices(jobs), len(jobs.times)
+    shape, lattices, count = shape_of(jobs), put_lattices(jobs), len(jobs.times)
     boundaries = gpu.empty(int(jobs.extents[:, 1].sum()) * shape.channel_count)
     order, found = gpu.put(np.arange(shape.factor_count)), gpu.empty(count)
     gpu.launch(forward_kernel(shape), count, shape.threads, lattices, order, boundaries, found)
@@ -60,8 +61,8 @@ def _log_likelihoods(jobs: Jobs) -> Floats:
 
 
 def taped_forward(jobs: Jobs) -> Taped:
-    shape, extents = jobs.shape(), jobs.extents
-    places = np.column_stack([starts(extents.prod(axis=1)), starts(extents[:, 0])])
+    shape, extents = shape_of(jobs), jobs.extents
+    places = np.column_stack([starts(jobs.cells), starts(extents[:, 0])])
     tape = gpu.empty(int(places[-1, 0]) * (5 * shape.domains * shape.types + 1))
     taped = Taped(put_lattices(jobs), gpu.put(places), tape, gpu.empty((len(extents), 2)))
     boundaries = gpu.empty(int(extents[:, 1].sum()) * shape.channel_count)
@@ -71,9 +72,9 @@ def taped_forward(jobs: Jobs) -> Taped:
 
 
 def _posteriors(jobs: Jobs) -> list[Found]:
-    shape, extents, taped = jobs.shape(), jobs.extents, taped_forward(jobs)
+    shape, extents, taped = shape_of(jobs), jobs.extents, taped_forward(jobs)
     width = shape.domains * shape.types + 2
-    points, rows, columns = starts(extents.prod(axis=1)), *map(starts, extents.T)
+    points, rows, columns = starts(jobs.cells), *map(starts, extents.T)
     boundaries = gpu.empty(int(columns[-1]) * (shape.channel_count + width))
     outputs = (
         gpu.empty(len(extents)),
@@ -129,7 +130,9 @@ def forward_kernel(shape: Shape) -> Any:
         if cuda.threadIdx.x == 0:
             found[job] = log_of(total, lattices.factors[job])
 
-    return gpu.kernel(forward, launch_bounds=threads)
+    # Small models fit in 168 registers, which lets 12 warps share a multiprocessor, and not 8.
+    blocks = 12 if shape.domains * shape.types <= 6 and shape.types <= 2 else 1
+    return gpu.kernel(forward, launch_bounds=(threads, blocks))
 
 
 @cache

@@ -14,6 +14,7 @@ from ..errors import InputError
 from .emissions import emission_tables
 from .factors import forward_factors
 from .forward import MAX_LIKELIHOOD_CELLS, core_seconds, encode_pair, run_forward
+from .jobs import Jobs
 from .model import MAX_RATE, Indels, Model, checked_time
 from .named_parameters import changed_indels, find_parameter, parameter_values, parameters
 
@@ -95,7 +96,6 @@ def sharpening_surface(
         return values
 
     def on_cuda(firsts: Floats, seconds: Floats, progress: Progress | None) -> Floats:
-        from .gpu_batches import Jobs
         from .gpu_passes import log_likelihoods
 
         values, (valid, times, indels) = np.full(len(firsts), np.nan), models_at(firsts, seconds)

@@ -11,7 +11,7 @@ from phylolens.core import InputError
 from phylolens.core.errors import notify, quoted
 
 from .. import terminal
-from ..terminal import AsJson, FigurePath
+from ..terminal import AsJson, Device, FigurePath
 
 if TYPE_CHECKING:
     from phylolens.core.compute.surface import Surface
@@ -72,15 +72,19 @@ def align(
         str | None,
         typer.Option(metavar="NAME,NAME", help="Add a likelihood surface to --json and --figure."),
     ] = None,
+    points: Annotated[int, typer.Option(help="The surface's points along each axis.")] = 33,
+    device: Device = "auto",
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
     """Align two sequences under MixDom."""
     from phylolens.core import io, mixdom
+    from phylolens.core.compute.devices import checked_device
 
     from . import reports
     from .question import Question, default_model
 
+    checked_device(device)
     terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues)
     if surface and (surface.count(",") != 1 or not (as_json or figure)):
         raise InputError(
@@ -97,7 +101,16 @@ def align(
         grid = None
         if surface:
             names = surface.replace(" ", "").split(",")
-            grid = mixdom.surface(changed, x, y, answer.result.time, *names, progress=progress)
+            grid = mixdom.surface(
+                changed,
+                x,
+                y,
+                answer.result.time,
+                *names,
+                points=points,
+                device=device,
+                progress=progress,
+            )
 
     ending = output.suffix.lower() if output else ""
     implied = next((name for name, ends in io.ALIGNMENT_FORMATS.items() if ending in ends), "fasta")
@@ -171,7 +184,7 @@ def _surface_fields(surface: "Surface | None") -> dict[str, Any]:
         return {}
     names = surface.x_axis.name, surface.y_axis.name
     grid = {"parameters": names, "x": surface.x, "y": surface.y, "log_likelihood": surface.values}
-    return {"surface": grid}
+    return {"surface": grid | {"device": surface.device}}
 
 
 def show_model(

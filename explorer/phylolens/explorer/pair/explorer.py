@@ -16,7 +16,7 @@ from phylolens.core.io.sequences import checked_sequences
 from ..base import Downloads, Explorer, Figures
 from ..plots import Mark
 from ..plots.style import PINK
-from ..state import Quantity
+from ..state import Quantity, device_choice
 from . import pictures, reports
 from .examples import example_sequences
 from .knobs import knobs_for
@@ -47,7 +47,7 @@ class PairExplorer(Explorer):
     )
     saved = (
         *("first", "second", "time", "decoding", "seed", "track", "difference"),
-        *("surface_x", "surface_y", "surface_span"),
+        *("surface_x", "surface_y", "surface_span", "device"),
     )
 
     first = param.Selector(label="First (rows)", doc="The record to treat as the ancestor.")
@@ -70,6 +70,7 @@ class PairExplorer(Explorer):
     surface_span = _menu(
         {2: "×2", 4: "×4", 10: "×10", 100: "×100"}, default=10, label="Reach", doc="To either side."
     )
+    device = device_choice()
 
     def __init__(
         self,
@@ -219,8 +220,8 @@ class PairExplorer(Explorer):
                 for was, now, value in zip(old.axes, new.axes, (here.x, here.y), strict=True)
             ]
             new = replace(new, axes=(axes[0], axes[1]))
-        self._landscape = new
-        return new
+        self._landscape = replace(new, device=self.device)
+        return self._landscape
 
     def marks(self) -> list[Mark]:
         def place(values: Mapping[str, float]) -> tuple[float, float]:

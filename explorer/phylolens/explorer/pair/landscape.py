@@ -20,6 +20,7 @@ class Landscape:
     y: str
     fixed: tuple[tuple[str, float], ...]  # the time, and changes to `base`, but for the axes'
     axes: tuple[Axis, Axis]
+    device: str = "auto"
 
     @classmethod
     def around(
@@ -56,6 +57,7 @@ class Landscape:
             *self.axes,
             points=points,
             indel_scale=scale,
+            device=self.device,
             progress=progress,
         )
 

@@ -14,6 +14,7 @@ from ..plots.curves import CurvesView
 from ..plots.graph import GraphView
 from ..plots.heat_map import HeatMapView
 from ..plots.surface import SurfaceView
+from ..state import ran_on
 from ..widgets import control
 from . import pictures, reports
 from .examples import EXAMPLES
@@ -37,6 +38,7 @@ class PairPage:
         self.map.sharpen_on_zoom()
         self.text = AlignmentView(link)
         self.surface = SurfaceView(450, self._picked)
+        self.computed = widgets.Caption(margin=0)
         self.details = HeatMapView(), GraphView(), CurvesView(420, log_x=True)
         self.pin = widgets.button(
             "Pin", self._toggle_pin, "Keep this setting to compare others with"
@@ -118,7 +120,11 @@ class PairPage:
                 self.sliders,
             ),
             layout.fold(
-                "Display", control(explorer, "decoding"), self.seed, control(explorer, "track")
+                "Display",
+                control(explorer, "decoding"),
+                self.seed,
+                control(explorer, "track"),
+                control(explorer, "device"),
             ),
         ]
 
@@ -146,6 +152,7 @@ class PairPage:
                     layout.row(*axes, span),
                     explorer.messages["surface"],
                     self.surface,
+                    self.computed,
                     width=380,
                     grow=2,
                 ),
@@ -250,10 +257,15 @@ class PairPage:
     def _refresh_surface(self) -> None:
         explorer = self.explorer
         landscape, model = explorer.landscape(), explorer.base_model
+        small, last = len(landscape.x) * len(landscape.y) < 500_000, self.surface.plot
+        on_gpu = last and last.surface.device == "cuda" and landscape.device != "cpu"
 
         def work(ticket: Ticket) -> Iterator[SurfacePlot]:
-            # A small pair's first stage is never stopped, so that it follows a drag.
-            spared = 0.1 if len(landscape.x) * len(landscape.y) < 500_000 else 0
+            # What is never stopped follows a drag: a small pair's first stage, or on a GPU all.
+            if small and on_gpu:
+                yield pictures.surface_plot(landscape.finished(), model, []).prepared()
+                return
+            spared = 0.1 if small else 0
             for surface in landscape.stages(
                 lambda share: ticket(share) if share > spared else None
             ):
@@ -262,6 +274,8 @@ class PairPage:
 
         def show(plot: SurfacePlot) -> None:
             self.surface.show(plot)
+            points = len(plot.surface.values)
+            self.computed.text = f"{points} × {points} points, {ran_on(plot.surface.device)}"
             self._move_marks()
 
         if landscape != self._landscape:
