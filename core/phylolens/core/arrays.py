@@ -19,6 +19,11 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def divided(top: Floats, bottom: Floats) -> Floats:
+    """0 where `bottom` is 0."""
+    return top / np.where(bottom == 0, np.inf, bottom)
+
+
 def non_negative(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:
     """A read-only copy of finite, non-negative numbers. `None` in `shape` allows any length."""
     try:

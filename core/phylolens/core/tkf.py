@@ -76,6 +76,35 @@ def transition_matrix(insertion_rate: float, deletion_rate: float, time: float) 
     return matrix
 
 
+def expected_history(
+    steps: Floats, insertion_rate: float, deletion_rate: float, time: float
+) -> tuple[float, float, float, float, float, float]:
+    """What lies behind a 5 × 5 table of step counts, for λ < μ.
+
+    The result is the expected births B, deaths D and sojourn S (links × time), then the
+    ancestral links L, the lists of links M and the time T = Mt. The complete log-likelihood is
+    (B + L) log λ + (D − L − M) log μ + M log(μ − λ) − λ(S + T) − μS.
+    """
+    link, net = fates(insertion_rate, deletion_rate, time), (deletion_rate - insertion_rate) * time
+    _, matches, inserts, deletes, ends = steps.sum(axis=0).tolist()
+    orphans = steps[DELETE, INSERT]
+    no_orphans = steps[DELETE].sum() - orphans
+    no_births = matches + deletes + ends - no_orphans
+    # The derivatives of the steps' log-probability by log λ and log μ, with κ held still.
+    delay = time * _decayed_excess(net, net) / _mean_decay(net)
+    dying = link.survives / _mean_decay(deletion_rate * time)
+    dead = no_orphans - (orphans * link.no_orphan / link.orphan if link.orphan else 0.0)
+    born = link.no_birth * (inserts - orphans + dead) - link.birth * no_births
+    by_birth = born * (1 + insertion_rate * delay) - dead
+    by_death = dead + (deletes - dead) * dying - deletion_rate * (born * delay + matches * time)
+
+    watched = time * ends
+    excess = inserts - deletes + by_death - by_birth - insertion_rate * watched
+    sojourn = excess / (insertion_rate - deletion_rate)
+    births = by_birth + insertion_rate * (sojourn + watched)
+    return births, by_death + deletion_rate * sojourn, sojourn, matches + deletes, ends, watched
+
+
 def evolve_links(
     count: int,
     rates: Sequence[float],

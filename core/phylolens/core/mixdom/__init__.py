@@ -1,6 +1,7 @@
 """MixDom: statistical alignment with insertions and deletions of fragments and of whole domains."""
 
 from .batches import align_pairs, log_likelihoods
+from .counts import Counts, PairCounts, expected_counts
 from .divergence import TimeFit, fit_time
 from .files import BUNDLED, from_document, load, save, to_document
 from .likelihood import alignment_log_likelihood, log_likelihood, singlet_log_likelihood
@@ -16,7 +17,9 @@ from .transitions import Transitions, pair_transitions, singlet_transitions
 __all__ = [
     "BUNDLED",
     "AlignedPair",
+    "Counts",
     "Model",
+    "PairCounts",
     "Parameter",
     "Path",
     "SimulatedPair",
@@ -26,6 +29,7 @@ __all__ = [
     "align_pairs",
     "alignment_log_likelihood",
     "axis_around",
+    "expected_counts",
     "fit_time",
     "from_document",
     "load",

@@ -13,6 +13,7 @@ from ..arrays import (
     Floats,
     Integers,
     distributions,
+    divided,
     entry_name,
     non_negative,
     non_negative_number,
@@ -104,6 +105,26 @@ class Model:
         """The site classes over the alphabet's symbols, and one more that nothing emits."""
         allowed = np.pad(self.alphabet.allowed, [(0, 1), (0, 0)])
         return ctmc.spectrum(self.exchangeabilities, self.equilibria).lumped(allowed)
+
+    @cached_property
+    def termination(self) -> Floats:
+        """(N, F): the chance that a fragment ends after a site of each type."""
+        return read_only(np.maximum(1 - self.extension.sum(axis=2), 0))
+
+    @property
+    def class_shares(self) -> Floats:
+        """(C,): the share of sites that are in each class."""
+        visits = np.linalg.inv(np.eye(self.shape[1]) - self.extension)
+        fragments = self.domain_weights * self.domain_lengths / self.fragment_lengths
+        sites = np.einsum(
+            "n,nf,nfg,ngc->c", fragments, self.fragment_weights, visits, self.class_weights
+        )
+        return divided(sites, sites.sum())
+
+    @property
+    def substitution_rate(self) -> float:
+        """Expected substitutions per site and unit of time."""
+        return float(self.class_shares @ ctmc.mean_rate(self.exchangeabilities, self.equilibria))
 
     @property
     def fragment_lengths(self) -> Floats:

@@ -243,6 +243,16 @@ def cell(
     along[TO_UNMATCHED] = to_insert
 
 
+@inline
+def posterior_unit(
+    forward_scale: Lanes, backward_scale: Lanes, total: tuple[float, float]
+) -> Lanes:
+    """What turns a point's Forward mass times its Backward mass into a probability."""
+    # Only a point that no path crosses can reach the cap, which keeps 0 × ∞ away.
+    shortfall = max(total[1] - forward_scale - backward_scale, -900.0)
+    return power_of_two(0.0 - shortfall) * (1.0 / total[0])
+
+
 @unrolled
 def tally(
     factors: Span,
@@ -260,9 +270,7 @@ def tally(
     `of_y` gain the residues' posteriors: NF states, an unmatched domain, and any gap.
     """
     size = domains * types
-    # Only a point that no path crosses can reach the cap, which keeps 0 × ∞ away.
-    shortfall = max(total[1] - record[5 * size] - channels[0][SCALE], -900.0)
-    unit = power_of_two(0.0 - shortfall) * (1.0 / total[0])
+    unit = posterior_unit(record[5 * size], channels[0][SCALE], total)
     matched = deleted = inserted = gaps_x = gaps_y = 0.0
     for n in range(domains):
         rows = factors[TOP_SIZE + n * domain_size(types) + ROWS :]

@@ -257,7 +257,8 @@ def make_sweep(backward: bool, after_cell: Any) -> Any:
                 of_x, of_y = singles[i * size :], singles[(side + j) * size :]
                 channels = (diagonal, down, across) if backward else (diagonal, across, down)
                 emissions = (match, of_x, of_y) if backward else (match, of_y, of_x)
-                record = advanced(tape, (i * side + j) * tape_size(tiling))
+                # Backward's tape holds the latest point alone.
+                record = advanced(tape, 0 if backward else (i * side + j) * tape_size(tiling))
                 cell(factors, domains, types, channels, emissions, source, mass, record, blocks)
                 after_cell(tiling, factors, channels, i, j, context)
                 source = 0.0, 0.0

@@ -1,0 +1,76 @@
+"""Expected counts: what training needs to know about a pair."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Floats
+from ...errors import InputError
+from ...pairwise import GAP, Alignment
+from ..forward import MAX_CELLS, encode_pair
+from ..likelihood import impossible_pair
+from ..model import Model, checked_time
+from ..transitions import pair_transitions
+from . import columns, lattice
+from .result import Counts, no_counts
+from .tables import tables_at
+
+__all__ = ["Counts", "PairCounts", "expected_counts", "no_counts"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairCounts(Counts):
+    log_likelihood: float
+    _state_transitions: Callable[[], Floats]
+
+    @cached_property
+    def state_transitions(self) -> Floats:
+        """Steps between the states of `pair_transitions`. The first use costs another pass."""
+        return self._state_transitions()
+
+
+def expected_counts(
+    model: Model, x: str, y: str, time: float, *, aligned: bool = False
+) -> PairCounts:
+    """The uses of each parameter, averaged over all histories that turn x into y.
+
+    If `aligned`, x and y are gapped rows, and only histories with those columns count.
+    """
+    tables = tables_at(model, checked_time(time))
+    if aligned:
+        if not isinstance(x, str) or not isinstance(y, str):
+            raise InputError("aligned rows must be strings")
+        alignment = Alignment.from_rows(x, y)
+        first, second = (
+            np.append(codes, tables.gap)[np.where(places == GAP, len(codes), places)]
+            for codes, places in zip(
+                encode_pair(model, alignment.x, alignment.y, 1 << 62),
+                alignment.columns.T,
+                strict=True,
+            )
+        )
+        tokens = (first * (tables.gap + 1) + second).astype(np.uint16)
+        slopes, emitted, (found,) = columns.aligned_slopes(
+            tables, tokens, np.array([[0, len(tokens)]])
+        )
+        counts = columns.chain_counts(tables, slopes, emitted)
+    else:
+        codes, sums = encode_pair(model, x, y, MAX_CELLS), lattice.new_sums(tables)
+        found, counts = lattice.add_pair(tables, *codes, sums), lattice.counts_of(tables, sums)
+    if found == -math.inf:
+        raise impossible_pair(time)
+
+    def state_transitions() -> Floats:
+        matrix = pair_transitions(model, time).matrix
+        if aligned:
+            return matrix * columns.slopes_by_state(tables, slopes)
+        sums = lattice.new_sums(tables, by_state=True)
+        lattice.add_pair(tables, *codes, sums)
+        return matrix * lattice.slopes_by_state(tables, sums)
+
+    # Differences of nearly equal numbers can round to just below 0.
+    arrays = {name: np.maximum(array, 0) for name, array in counts.arrays.items()}
+    return PairCounts(**arrays, log_likelihood=float(found), _state_transitions=state_transitions)

@@ -1,0 +1,165 @@
+"""Forward-Backward along fixed alignments, over domains, fragment types and classes alone.
+
+A column is a *token*: x's code times the number of codes, plus y's. Its states lie in one of
+four blocks: match, insertion, deletion, and, for the token of two gaps, Start and End.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Floats, Integers
+from ...compute.jit import inline, kernel
+from ...compute.lanes import WIDTH, Span, align_stack, as_lanes, span_of
+from ..factors import DD, II, MD, MI, MM
+from ..transitions import END, FIRST_EMITTING, START, pair_transitions
+from .restoration import restored
+from .result import Counts
+from .tables import Tables
+from .tally import tallies_of_matrix
+
+Tokens = NDArray[np.uint16]
+
+
+class Chain(NamedTuple):
+    """The pair HMM with its states sorted into blocks, each padded to whole vectors."""
+
+    steps: Floats  # (padded states, padded states); the last block's row is Start, its column End
+    steps_back: Floats  # the transpose
+    emit: Floats  # (tokens, the widest block)
+    starts: Integers  # (tokens,): where the token's block begins
+    sizes: Integers  # (tokens,): the number of its states
+    places: Integers  # where each state of the plain matrix lies
+
+
+@lru_cache(128)
+def chain_of(tables: Tables) -> Chain:
+    domains, types, _ = tables.model.shape
+    size, by_column = domains * types, tables.by_column()
+    narrow, wide = (-(-count // WIDTH) * WIDTH for count in (size, 2 * size))
+    first = np.array([0, narrow, narrow + wide, narrow + 2 * wide])
+    of_kind = np.empty(5, int)
+    of_kind[[MM, MI, II, MD, DD]] = 0, first[1], first[1] + size, first[2], first[2] + size
+    places = np.full(FIRST_EMITTING + 5 * size, first[3])
+    places[FIRST_EMITTING:] = (np.arange(size).reshape(-1, 1, types) + of_kind[:, None]).ravel()
+    steps, matrix = (
+        np.zeros((first[3] + WIDTH,) * 2),
+        pair_transitions(tables.model, tables.time).matrix,
+    )
+    rows, columns = np.delete(np.arange(len(places)), END), np.arange(START + 1, len(places))
+    steps[np.ix_(places[rows], places[columns])] = matrix[np.ix_(rows, columns)]
+
+    gaps = np.arange(len(by_column)) == tables.gap
+    blocks = np.add.outer(gaps, 2 * gaps)
+    emit = np.zeros((*blocks.shape, wide))
+    emit[..., :size] = by_column
+    emit[-1, :, size : 2 * size] = emit[:, -1, size : 2 * size] = by_column[-1]
+    emit[-1, -1, 0] = 1
+    sizes = np.array([size, 2 * size, 2 * size, 1])[blocks.ravel()]
+    return Chain(
+        steps, steps.T.copy(), emit.reshape(-1, wide), first[blocks.ravel()], sizes, places
+    )
+
+
+def slopes_by_state(tables: Tables, slopes: Floats) -> Floats:
+    """Derivatives by the chain's `steps`, in the order of `pair_transitions(...).matrix`."""
+    places = chain_of(tables).places
+    plain = slopes[np.ix_(places, places)]
+    plain[END] = plain[:, START] = 0
+    return plain
+
+
+def chain_counts(tables: Tables, slopes: Floats, emitted: Floats) -> Counts:
+    """From derivatives by the chain's `steps`, and counts laid out like its `emit`."""
+    domains, types, _ = tables.model.shape
+    size, codes, plain = domains * types, tables.gap + 1, slopes_by_state(tables, slopes)
+    by_site = (emitted[:, :size] + emitted[:, size : 2 * size]).reshape(codes, codes, size)
+    by_site[-1, -1] = 0
+    return restored(tables, tallies_of_matrix(tables.weights, domains, types, plain), by_site)
+
+
+def aligned_log_likelihoods(tables: Tables, tokens: Tokens, spans: Integers) -> Floats:
+    """Each row of `spans` is where one alignment starts and stops in `tokens`."""
+    return _run(chain_of(tables), tokens, spans, np.empty((0, 0)), np.empty((0, 0)))
+
+
+def aligned_slopes(
+    tables: Tables, tokens: Tokens, spans: Integers
+) -> tuple[Floats, Floats, Floats]:
+    """What `chain_counts` takes, summed over the possible alignments, and each log-likelihood."""
+    chain = chain_of(tables)
+    slopes, emitted = np.zeros_like(chain.steps), np.zeros_like(chain.emit)
+    return slopes, emitted, _run(chain, tokens, spans, slopes, emitted)
+
+
+def _run(chain: Chain, tokens: Tokens, spans: Integers, slopes: Floats, emitted: Floats) -> Floats:
+    found, longest = np.empty(len(spans)), int((spans[:, 1] - spans[:, 0]).max(initial=0))
+    masses, scales = np.empty((longest + 4, chain.emit.shape[1])), np.empty(longest + 2)
+    _forward_backward(chain, tokens, spans, masses, scales, slopes, emitted, found)
+    return found
+
+
+@inline
+def _pushed(mass: Span, count: int, steps: Span, stride: int, target: Span, size: int) -> None:
+    """Set `size` floats of the target to the product of a short vector and a block of steps."""
+    for start in range(0, size, WIDTH):
+        total = 0.0
+        for source in range(count):
+            total += as_lanes(steps[source * stride + start :])[0] * mass[source]
+        as_lanes(target[start:])[0] = total
+
+
+@kernel
+def _forward_backward(
+    chain: Chain,
+    tokens: Tokens,
+    spans: Integers,
+    masses: Floats,
+    scales: Floats,
+    slopes: Floats,
+    emitted: Floats,
+    found: Floats,
+) -> None:
+    align_stack()
+    starts, sizes, emit = span_of(chain.starts), span_of(chain.sizes), span_of(chain.emit)
+    edge, wide, stride = len(chain.emit) - 1, chain.emit.shape[1], len(chain.steps)
+    behind, ahead, kept = span_of(masses), span_of(masses)[wide:], span_of(masses)[2 * wide :]
+    for pair in range(len(spans)):
+        columns, length = span_of(tokens)[spans[pair, 0] :], spans[pair, 1] - spans[pair, 0]
+        last, kept[0], product, logs = edge, 1.0, 1.0, 0.0
+        for at in range(length + 1):
+            token = int(columns[at]) if at < length else edge
+            old, new = kept[at * wide :], kept[(at + 1) * wide :]
+            steps = span_of(chain.steps)[starts[last] * stride + starts[token] :]
+            _pushed(old, sizes[last], steps, stride, new, sizes[token])
+            total = 0.0
+            for state in range(sizes[token]):
+                total += new[state] * emit[token * wide + state]
+            if min(product, total) < 1e-100:
+                logs, product = logs + math.log(product) + math.log(total), 1.0
+            else:
+                product *= total
+            if total == 0.0:
+                break
+            scales[at], last = 1.0 / total, token
+            for start in range(0, sizes[token], WIDTH):
+                as_lanes(new[start:])[0] *= as_lanes(emit[token * wide + start :])[0] * scales[at]
+        found[pair] = logs + math.log(product)
+
+        as_lanes(behind)[0] = 1.0
+        for at in range(length if slopes.size and logs > -math.inf else -1, -1, -1):
+            token, last = last, int(columns[at - 1]) if at else edge
+            old, new = kept[at * wide :], kept[(at + 1) * wide :]
+            block = span_of(slopes)[starts[last] * stride + starts[token] :]
+            for start in range(0, sizes[token], WIDTH):
+                rest, place = as_lanes(behind[start:])[0], token * wide + start
+                as_lanes(span_of(emitted)[place:])[0] += as_lanes(new[start:])[0] * rest
+                rest = rest * as_lanes(emit[place:])[0] * scales[at]
+                as_lanes(ahead[start:])[0] = rest
+                for source in range(sizes[last]):
+                    as_lanes(block[source * stride + start :])[0] += rest * old[source]
+            steps = span_of(chain.steps_back)[starts[token] * stride + starts[last] :]
+            _pushed(ahead, sizes[token], steps, stride, behind, sizes[last])
