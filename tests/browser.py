@@ -29,6 +29,12 @@ def chromium():
 @contextmanager
 def served(*arguments, **options):
     """Run `python ARGUMENTS --port N` and yield its address. The default is `phylolens serve`."""
+    with server_process(*arguments, **options) as (address, _):
+        yield address
+
+
+@contextmanager
+def server_process(*arguments, **options):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -42,7 +48,7 @@ def served(*arguments, **options):
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.02)
-        yield f"http://localhost:{port}"
+        yield f"http://localhost:{port}", server
     finally:
         server.kill()
         server.wait()

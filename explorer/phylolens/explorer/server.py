@@ -24,7 +24,8 @@ _ICON = (
     "fill='none' stroke='%23e69f00' stroke-width='1.5'/%3E%3C/svg%3E"
 )
 _HEAD = f"""<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="{_ICON}"><style>{web("page.css")}</style>"""
+<link rel="icon" href="{_ICON}"><style>{web("page.css")}</style>
+<script>{web("theme.js")}</script>"""
 
 
 def _header(current: str = "") -> str:
@@ -32,7 +33,8 @@ def _header(current: str = "") -> str:
         f'<a href="{it.key}" {"aria-current=page" * (it.key == current)}>{it.title}</a>'
         for it in EXPLORERS
     )
-    return f'<header><a class="home" href="./">phylo<span>lens</span></a>{"".join(links)}</header>'
+    return f"""<header><a class="home" href="./">phylo<span>lens</span></a>{"".join(links)}
+        <button type="button" onclick="switchTheme()">◐ Light or dark</button></header>"""
 
 
 def show_page(explorer: Any) -> None:
@@ -87,6 +89,7 @@ def serve(
                 port=number,
                 address=address,
                 use_index=False,
+                check_unused_sessions_milliseconds=2000,
                 redirect_root=False,
                 extra_patterns=[("/", _Home), *pn.io.server.get_static_routes({})],
                 allow_websocket_origin=[

@@ -41,6 +41,17 @@ class Slider(_Component):
     _priority_changes: ClassVar[list[str]] = ["value"]  # Panel would hold each back for 50 ms
 
 
+class Checkbox(_Component):
+    """Bokeh's own has no accessible name, and a click on its label does nothing."""
+
+    value = param.Boolean()
+    label = param.String()
+    help = param.String()
+    disabled = param.Boolean()
+
+    _esm = web("checkbox.js")
+
+
 class UploadButton(_Component):
     label = param.String()
     help = param.String()
@@ -131,9 +142,10 @@ def control(owner: param.Parameterized, name: str, **options: Any) -> Any:
     parameter = owner.param[name]
     if isinstance(parameter, param.Number):
         return _slider(owner, name)
-    options = _PLACING | {"stylesheets": _STYLE, "label": parameter.label} | options
+    options = {"label": parameter.label} | options
     if isinstance(parameter, param.Boolean):
-        return pn.widgets.Checkbox.from_param(parameter, **options)
+        return _linked(Checkbox(help=parameter.doc or "", **options), owner, name)
+    options = _PLACING | {"stylesheets": _STYLE} | options
     kind = pn.widgets.Select if isinstance(parameter, param.Selector) else pn.widgets.TextInput
     return kind.from_param(parameter, **options)
 
@@ -141,7 +153,6 @@ def control(owner: param.Parameterized, name: str, **options: Any) -> Any:
 def _slider(owner: param.Parameterized, name: str) -> Slider:
     parameter = owner.param[name]
     slider = Slider(
-        value=getattr(owner, name),
         label=parameter.label,
         help=parameter.doc or "",
         bounds=list(parameter.bounds),
@@ -153,9 +164,14 @@ def _slider(owner: param.Parameterized, name: str) -> Slider:
             if hasattr(parameter, key)
         },
     )
-    slider.param.watch(lambda event: setattr(owner, name, event.new), "value")
-    owner.param.watch(lambda _: setattr(slider, "value", getattr(owner, name)), name)
-    return slider
+    return _linked(slider, owner, name)
+
+
+def _linked(widget: Any, owner: param.Parameterized, name: str) -> Any:
+    widget.value = getattr(owner, name)
+    widget.param.watch(lambda event: setattr(owner, name, event.new), "value")
+    owner.param.watch(lambda _: setattr(widget, "value", getattr(owner, name)), name)
+    return widget
 
 
 def button(label: str, clicked: Callable[[], object], help: str = "") -> Any:

@@ -53,6 +53,8 @@ def test_a_click_on_the_surface_moves_the_sliders_and_a_pin_compares(pair):
     assert float(pair.get_by_label("All indel rates value").input_value()) > 3
     assert float(pair.get_by_label("Time value").input_value()) < 1
     expect(fact(pair, "Confidence")).to_contain_text(re.compile(r"[1-9]\d* columns moved"))
+    pair.get_by_text("Map the change since the pin").click()
+    expect(pair).to_have_url(re.compile("difference=True"))
     expect(pair.get_by_text("33 × 33 points, on the CPU")).to_be_visible()
     pair.get_by_role("button", name="Fit time").click()
     expect(fact(pair, "Time")).to_contain_text("fitted")
@@ -73,6 +75,9 @@ def test_the_map_and_the_text_are_linked_and_zoom_survives(pair):
     type_value(pair, "Time", 0.7)
     expect(fact(pair, "Log-likelihood")).to_have_text(shown(time=0.7))
     assert pair.evaluate(span) == zoomed > 10
+    for length in (500, 20):  # but other sequences are shown whole
+        upload(pair, "Open a sequence file", "x.fa", f">a\nMKVW\n>b\n{'MKVLW' * (length // 5)}\n")
+        pair.wait_for_function(f"{span} == 0.5 && {span.replace('start', 'end')} == {length}.5")
 
 
 def test_mistakes_are_named_and_the_last_picture_stays(pair):

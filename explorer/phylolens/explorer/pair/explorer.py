@@ -20,7 +20,7 @@ from ..state import Quantity, device_choice
 from . import pictures, reports
 from .examples import example_sequences
 from .knobs import knobs_for
-from .labels import WORDING, axis_label
+from .labels import WORDING, axis_name
 from .landscape import Landscape
 from .page import PairPage
 from .question import DECODINGS, Answer, Question, default_model, need_two
@@ -40,7 +40,7 @@ class PairExplorer(Explorer):
 
     key = "pair"
     introduction = (
-        "Each dot is the chance that two residues descend from the same one: a sharp dark line is "
+        "Each dot is the chance that two residues descend from the same one: a sharp line is "
         "a sure alignment, and a haze is doubt. The bands along the edges say which kind of domain "
         "each residue lies in; grey is one that the other sequence lacks. "
         "Drag a slider, or click the likelihood surface."
@@ -134,7 +134,7 @@ class PairExplorer(Explorer):
             name = f"{name} (file)"
         self.base_model, self.model_name, self.knobs = model, name, knobs_for(model)
         self.knobs.param.watch(self.changed, list(self.knobs.described), precedence=1)
-        axes = {axis_label(model, it): it for it in ["time", *self.knobs.described]}
+        axes = {axis_name(model, it): it for it in ["time", *self.knobs.described]}
         for parameter, default in (
             (self.param.surface_x, "time"),
             (self.param.surface_y, "indel_scale"),

@@ -31,8 +31,13 @@ def control_label(parameter: mixdom.Parameter) -> str:
 
 
 def axis_label(model: mixdom.Model, name: str) -> str:
+    unit = f" ({WORDING[name].unit})" if name in ("time", "indel_scale") else ""
+    return axis_name(model, name) + unit
+
+
+def axis_name(model: mixdom.Model, name: str) -> str:
     if name in ("time", "indel_scale"):
-        return f"{WORDING[name].label} ({WORDING[name].unit})"
+        return WORDING[name].label
     parameter = mixdom.parameters(model)[name]
     where = f"Domain type {parameter.level}" if parameter.level else "Whole domains"
     label = control_label(parameter)

@@ -123,8 +123,9 @@ def set_ticks(axis: Any, ticks: Mapping[float, str]) -> None:
 def set_extent(span: Any, start: float, end: float) -> None:
     """Show all of new data, but keep the user's zoom while the extent stays the same."""
     if (span.reset_start, span.reset_end) != (start, end):
-        span.update(start=start, end=end, reset_start=start, reset_end=end)
+        # The browser holds each new end within the bounds that it has at that moment.
         span.bounds = (min(start, end), max(start, end))
+        span.update(start=start, end=end, reset_start=start, reset_end=end)
 
 
 def new_colour_bar(plot: Any) -> Any:

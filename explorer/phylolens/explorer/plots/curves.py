@@ -9,8 +9,8 @@ from bokeh import models
 
 from phylolens.core.arrays import Floats
 
-from .base import Plot, View, new_figure, new_legend, new_source, set_label
-from .style import category_colours
+from .base import Plot, View, new_figure, new_legend, new_source, set_label, set_ticks
+from .style import category_colours, round_numbers, short
 
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
@@ -56,6 +56,8 @@ class Curves(Plot):
         axes.set(xscale="log" if self.log_x else "linear", yscale="log" if self.log_y else "linear")
         for axis, log in ((axes.xaxis, self.log_x), (axes.yaxis, self.log_y)):
             if log:  # the usual labels are TeX, which is off
+                low, high = sorted(axis.get_view_interval())
+                axis.set_ticks(round_numbers(low, high, True))
                 axis.set_major_formatter("{x:g}")
                 axis.set_minor_formatter("")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
@@ -68,7 +70,8 @@ class CurvesView(View):
         }
         plot = self.root = new_figure(height, "pan,box_zoom,wheel_zoom,reset", **kinds)
         plot.toolbar_location = "right"
-        plot.xaxis.ticker.desired_num_ticks = 4
+        if not log_x:
+            plot.xaxis.ticker.desired_num_ticks = 4
         self.lines = new_source("xs", "ys", "colour", "label")
         self.dots = new_source("x", "y", "colour", "label")
         lines = plot.multi_line("xs", "ys", color="colour", line_width=2, source=self.lines)
@@ -96,5 +99,9 @@ class CurvesView(View):
             for x, y in zip(curve.x, curve.y, strict=True)
         ]
         self.dots.data = {name: [dot[k] for dot in dots] for k, name in enumerate(self.dots.data)}
+        if plot.log_x and (places := [x for it in plot.curves for x in it.x if 0 < x < np.inf]):
+            ends = min(places), max(places)
+            ticks = round_numbers(*ends, True) if ends[0] < ends[1] else []
+            set_ticks(self.root.xaxis[0], {at: short(at) for at in ticks})
         set_label(self.root.xaxis[0], plot.x_label)
         set_label(self.root.yaxis[0], plot.y_label)

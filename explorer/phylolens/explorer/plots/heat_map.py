@@ -207,7 +207,7 @@ class HeatMapView(View):
         self.bands = TrackBand(side, upright=True), TrackBand(self.top)
         self.key = new_legend()
         self.top.add_layout(self.key, "above")
-        self.top.update(frame_height=46, height=None, height_policy="min", min_border_bottom=4)
+        self.top.update(frame_height=46, height=None, height_policy="min", min_border_bottom=8)
         rows = [[self.top, None], [main, side]]
         for band in (self.top, side):
             band.toolbar.active_drag = main.toolbar.active_drag

@@ -3,6 +3,8 @@ export function render({model, el}) {
     <button type="button">Stop</button></div>`
   const bar = el.firstChild, [text, progress, stop] = bar.children
   stop.onclick = () => model.send_msg("stop")
+  // The server keeps a closed tab's state for a while, in case it was only cut off.
+  addEventListener("pagehide", stop.onclick)
 
   function show() {
     const [label, share] = model.job

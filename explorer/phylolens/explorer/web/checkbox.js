@@ -1,0 +1,12 @@
+export function render({model, el}) {
+  el.innerHTML = `<label class="check"><input type="checkbox"><span></span></label>`
+  const label = el.firstChild, [box, text] = label.children
+  box.onchange = () => { model.value = box.checked }
+  function show() {
+    Object.assign(box, {checked: model.value, disabled: model.disabled})
+    text.textContent = model.label
+    label.title = model.help
+  }
+  model.on(["value", "label", "disabled"], show)
+  show()
+}
