@@ -1,0 +1,62 @@
+"""Block-HMMs that label sequences, the genetic algorithm that designs them, and ranked paths."""
+
+from .blocks import KINDS, Block
+from .chains import Chains
+from .evolution import Population, Settings, evolve
+from .files import BUNDLED, from_document, load, load_population, save, save_population, to_document
+from .index import Count, Mass, PathIndex
+from .model import BlockHMM, Decoding, Path
+from .operators import (
+    cross,
+    from_blocks,
+    mutate,
+    mutate_type,
+    mutations,
+    random_model,
+    repair,
+    with_block,
+)
+from .ranking import best_paths
+from .reading import format_chains, read_chains
+from .refinement import fit_context
+from .simulation import simulate
+from .training import Evaluation, em_pass, evaluate, train
+
+__all__ = [
+    "BUNDLED",
+    "KINDS",
+    "Block",
+    "BlockHMM",
+    "Chains",
+    "Count",
+    "Decoding",
+    "Evaluation",
+    "Mass",
+    "Path",
+    "PathIndex",
+    "Population",
+    "Settings",
+    "best_paths",
+    "cross",
+    "em_pass",
+    "evaluate",
+    "evolve",
+    "fit_context",
+    "format_chains",
+    "from_blocks",
+    "from_document",
+    "load",
+    "load_population",
+    "mutate",
+    "mutate_type",
+    "mutations",
+    "random_model",
+    "read_chains",
+    "repair",
+    "save",
+    "save_population",
+    "simulate",
+    "to_document",
+    "train",
+    "with_block",
+]

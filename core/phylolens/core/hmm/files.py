@@ -1,0 +1,131 @@
+"""Block-HMMs and populations as JSON."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cache
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..io import Source, documents, write_whole
+from ..io.files import about, asset, read_bytes
+from .blocks import Block
+from .context import Context, Weights
+from .evolution import Member, Population, Record, Settings
+from .model import BlockHMM
+
+BUNDLED = ("secondary-structure",)
+MODEL_FORMAT, POPULATION_FORMAT, VERSION = "phylolens-block-hmm", "phylolens-population", 1
+
+_TABLES = ("start", "links", "emissions", "stay", "jump")
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"the {what} is damaged ({error!r})") from None
+
+
+def load(source: Source) -> BlockHMM:
+    """A bundled model by name, a model file, or the fittest member of a population file."""
+    if isinstance(source, str) and source in BUNDLED:
+        return _bundled(source)
+    with about(source):
+        document = documents.parse(read_bytes(source))
+        if isinstance(document, dict) and document.get("format") == POPULATION_FORMAT:
+            return population_from_document(document).best
+        return from_document(document)
+
+
+@cache
+def _bundled(name: str) -> BlockHMM:
+    return load(asset(f"models/{name}.json"))
+
+
+def save(model: BlockHMM, path: str | PathLike[str]) -> None:
+    write_whole(path, documents.render(to_document(model)))
+
+
+def to_document(model: BlockHMM) -> dict[str, Any]:
+    document = {
+        "format": MODEL_FORMAT,
+        "version": VERSION,
+        "alphabet": model.alphabet,
+        "labels": model.labels,
+        "blocks": [asdict(block) for block in model.blocks],
+    } | {name: getattr(model, name).tolist() for name in _TABLES}
+    if model.context:
+        # Through text, a float32 keeps only the digits that it needs.
+        weights = model.context.weights._asdict().items()
+        context = {name: values.astype(str).astype(np.float64).tolist() for name, values in weights}
+        document |= {"context_weight": model.context_weight, "context": context}
+    return document
+
+
+def from_document(document: object) -> BlockHMM:
+    found = documents.checked(
+        document, MODEL_FORMAT, VERSION, ["alphabet", "labels", "blocks", *_TABLES]
+    )
+    with _reading("model"):
+        return BlockHMM(
+            found["alphabet"],
+            found["labels"],
+            tuple(Block(**block) for block in found["blocks"]),
+            **{name: found[name] for name in _TABLES},
+            context=Context(Weights(**found["context"])) if found.get("context") else None,
+            context_weight=found.get("context_weight", 1.0),
+        )
+
+
+def load_population(source: Source) -> Population:
+    with about(source):
+        return population_from_document(documents.parse(read_bytes(source)))
+
+
+def save_population(population: Population, path: str | PathLike[str]) -> None:
+    write_whole(path, documents.render(population_to_document(population)))
+
+
+def population_to_document(population: Population) -> dict[str, Any]:
+    return {
+        "format": POPULATION_FORMAT,
+        "version": VERSION,
+        "settings": asdict(population.settings),
+        "data_digest": population.data_digest,
+        "history": [record._asdict() for record in population.history],
+        "members": [it._asdict() | {"model": to_document(it.model)} for it in population.members],
+    }
+
+
+def population_from_document(document: object) -> Population:
+    parts = ["settings", "data_digest", "history", "members"]
+    found = documents.checked(document, POPULATION_FORMAT, VERSION, parts)
+    with _reading("population"):
+        members = tuple(
+            Member(
+                from_document(it["model"]),
+                float(it["fitness"]),
+                float(it["accuracy"]),
+                str(it["origin"]),
+                int(it["born"]),
+            )
+            for it in found["members"]
+        )
+        rows = [[float(it[name]) for name in Record._fields] for it in found["history"]]
+        numbers = [*(member.fitness + member.accuracy for member in members), *map(sum, rows)]
+        kinds = {(member.model.alphabet, member.model.labels) for member in members}
+        if len(kinds) != 1 or not rows or not np.isfinite(numbers).all():
+            raise InputError(
+                "the population needs members of one kind, a history and finite scores"
+            )
+        history = tuple(Record(a, b, c, int(states)) for a, b, c, states in rows)
+        return Population(
+            Settings(**found["settings"]), members, history, str(found["data_digest"])
+        )

@@ -1,0 +1,234 @@
+"""A Block-HMM, and what it says about a sequence."""
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Integers, distributions, non_negative, non_negative_number
+from ..errors import InputError, quoted
+from . import sweeps
+from .blocks import Block, Wiring, wiring_of
+from .chains import MAX_LABELS, Chains, alphabet_for, check_symbols, spelled
+from .context import MAX_LOG_FACTOR, Context
+from .ranking import best_paths
+
+MAX_CONTEXT_WEIGHT = 3.0
+
+
+class Scores(NamedTuple):
+    """What `best_paths` and `PathIndex` take."""
+
+    log_pi: Floats
+    log_A: Floats
+    log_b: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Decoding:
+    """A sequence's labels, each the likeliest at its position over all paths."""
+
+    labels: str
+    log_likelihood: float  # with a context, the log of a total weight and not of a probability
+    posteriors: Floats = field(repr=False)  # (positions, labels), in the model's order of labels
+
+    @property
+    def confidence(self) -> Floats:
+        return self.posteriors.max(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    labels: str
+    log_probability: float
+    states: tuple[int, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BlockHMM:
+    """Blocks of labelled states, in which each block's last state leads to every first state.
+
+    A path starts at a block's first state and may end anywhere. States are numbered block by
+    block. With a `context`, each emission is multiplied by its label's factor at that position,
+    raised to `context_weight`.
+    """
+
+    alphabet: str
+    labels: str
+    blocks: tuple[Block, ...]
+    start: Floats  # (blocks,)
+    links: Floats  # (blocks, blocks): the next block, given that this one is left
+    emissions: Floats  # (states, residues)
+    stay: Floats  # (states,): the loop of each state in a self-loop block, and 0 elsewhere
+    jump: Floats  # (states,): the jump to this state from its block's first, or 0
+    context: Context | None = None
+    context_weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        residues, blocks = len(alphabet_for(self.alphabet).residues), tuple(self.blocks)
+        check_symbols("the label set", self.labels, MAX_LABELS)
+        for number, block in enumerate(blocks, start=1):
+            if not isinstance(block, Block) or block.label not in self.labels:
+                raise InputError(f"block {number} must be a block with a label in {self.labels!r}")
+        size, states = len(blocks), len(wiring_of(blocks).block)
+        checked = {
+            "blocks": blocks,
+            "start": distributions("start", self.start, (size,)),
+            "links": distributions("links", self.links, (size, size)),
+            "emissions": distributions("emissions", self.emissions, (states, residues)),
+            "stay": non_negative("stay", self.stay, (states,)),
+            "jump": non_negative("jump", self.jump, (states,)),
+            "context_weight": non_negative_number("context_weight", self.context_weight),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        self._check_wiring()
+
+    def _check_wiring(self) -> None:
+        wired, empty = self.wiring, [not block.length for block in self.blocks]
+        shared = np.column_stack([self.emissions, self.stay])
+        branches = np.array([block.tied / (block.jumps + 1) for block in self.blocks])[wired.block]
+        weights = self.context and self.context.weights
+        faults = {
+            "start and links must be 0 for a zero block": (
+                self.start[empty].any() or self.links[:, empty].any()
+            ),
+            "stay must be 0 outside self-loop blocks": self.stay[~wired.loops].any(),
+            "jump must be 0 for a state that no jump reaches": self.jump[~wired.jumped_to].any(),
+            "a state's stay, or a block's jumps, must not sum above 1": self._leaving.min() < -1e-9,
+            "the states of a tied block must have equal probabilities": (
+                abs(shared - shared[wired.tie]).max() > 1e-9
+                or (abs(self.jump - branches) * branches * wired.jumped_to).max() > 1e-6
+            ),
+            f"context_weight must be at most {MAX_CONTEXT_WEIGHT:g}": (
+                self.context_weight > MAX_CONTEXT_WEIGHT
+            ),
+            "the context is for another alphabet or label set": weights
+            and (len(weights.embedding), weights.output.shape[1])
+            != (len(self.alphabet), len(self.labels)),
+        }
+        for message, found in faults.items():
+            if found:
+                raise InputError(message)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.wiring.live)} blocks, {len(self.stay)} states, labels {self.labels}"
+        return f"<Block-HMM: {size}{', with context' * bool(self.context)}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # and no caches
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wiring_of(self.blocks)
+
+    @cached_property
+    def state_labels(self) -> Integers:
+        """Each state's index into `labels`."""
+        return np.array([self.labels.index(it.label) for it in self.blocks])[self.wiring.block]
+
+    @property
+    def _leaving(self) -> Floats:
+        return 1 - self.stay - np.bincount(self.wiring.head, self.jump, len(self.jump))
+
+    @cached_property
+    def onward(self) -> Floats:
+        """From each state to the next one of its block, or from the last out of the block."""
+        return np.maximum(self._leaving, 0)
+
+    @cached_property
+    def initial(self) -> Floats:
+        """(states,)."""
+        initial = np.zeros(len(self.stay))
+        initial[self.wiring.first] = self.start[self.wiring.live]
+        return initial
+
+    @cached_property
+    def transitions(self) -> Floats:
+        """(states, states)."""
+        live, first, last, _, head, *_ = self.wiring
+        inside = self.onward.copy()
+        inside[last] = 0
+        matrix = np.diag(self.stay) + np.diag(inside[:-1], 1)
+        matrix[head, np.arange(len(head))] += self.jump
+        matrix[np.ix_(last, first)] += self.onward[last, None] * self.links[np.ix_(live, live)]
+        return matrix
+
+    @cached_property
+    def emitted(self) -> Floats:
+        """(symbols, states). An ambiguity code sums over what it allows."""
+        return alphabet_for(self.alphabet).allowed @ self.emissions.T
+
+    @cached_property
+    def packed(self) -> sweeps.Packed:
+        tables = self.initial, self.transitions, self.emitted
+        return sweeps.pack(*tables, self.state_labels, len(self.labels))
+
+    def without_context(self) -> "BlockHMM":
+        return replace(self, context=None, context_weight=1.0) if self.context else self
+
+    def log_factors(self, chains: Chains) -> Floats:
+        """(symbols, labels): what the context adds to the log emissions."""
+        if self.context is None or self.context_weight == 0:
+            return np.zeros((len(chains.codes), len(self.labels)))
+        logs = self.context_weight * self.context.log_factors(chains)
+        return logs.clip(-MAX_LOG_FACTOR, MAX_LOG_FACTOR)
+
+    def swept(self, chains: Chains, want: int, labelled: bool = False) -> sweeps.Swept:
+        """Forward-Backward, with the context. A chain that has no path is refused."""
+        factors = np.exp(self.log_factors(chains)) if self.context else None
+        found = sweeps.sweep(self.packed, chains, want, labelled, factors)
+        if want != sweeps.LIKELIHOOD and found.log_likelihoods.min() == -np.inf:
+            name = quoted(chains.names[found.log_likelihoods.argmin()])
+            raise InputError(
+                f"no path of the model emits record {name}{' with its labels' * labelled}"
+            )
+        return found
+
+    def _one_chain(self, sequence: str, labels: str | None = None) -> Chains:
+        record: Any = sequence, labels
+        return Chains.of({"sequence": record}, self.alphabet, self.labels)
+
+    def decode(self, sequence: str) -> Decoding:
+        """Posterior decoding: the posteriors of the states, added up for each label."""
+        return self.decode_all(self._one_chain(sequence))[0]
+
+    def decode_all(self, chains: Chains) -> list[Decoding]:
+        chains = chains.in_terms_of(self.alphabet, self.labels)
+        found = self.swept(chains, sweeps.POSTERIORS)
+        parts = zip(
+            found.log_likelihoods, np.split(found.posteriors, chains.bounds[1:-1]), strict=True
+        )
+        return [
+            Decoding(spelled(it.argmax(axis=1), self.labels), float(log), it) for log, it in parts
+        ]
+
+    def predict(self, sequence: str) -> str:
+        """A label for each symbol."""
+        return self.decode(sequence).labels
+
+    def log_likelihood(self, sequence: str, labels: str | None = None) -> float:
+        """log P(sequence), or log P(sequence, labels), in which `?` allows any label.
+
+        It is minus infinity if there is no such path.
+        """
+        chains = self._one_chain(sequence, labels)
+        return float(self.swept(chains, sweeps.LIKELIHOOD, True).log_likelihoods[0])
+
+    def scores(self, sequence: str) -> Scores:
+        """For ranking the state paths, as in `best_paths(*model.scores(sequence))`."""
+        chains = self._one_chain(sequence)
+        with np.errstate(divide="ignore"):
+            log_b = np.log(self.emitted)[chains.codes]
+            log_b += self.log_factors(chains)[:, self.state_labels]
+            return Scores(np.log(self.initial), np.log(self.transitions), log_b)
+
+    def labelled_path(self, states: tuple[int, ...], log_probability: float) -> Path:
+        return Path(spelled(self.state_labels[list(states)], self.labels), log_probability, states)
+
+    def viterbi(self, sequence: str) -> Path:
+        """The likeliest path of states. Its labels are less often right than `predict`'s."""
+        for found in best_paths(*self.scores(sequence), k=1):
+            return self.labelled_path(*found)
+        raise InputError("no path of the model emits the sequence")

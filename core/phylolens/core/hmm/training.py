@@ -1,0 +1,103 @@
+"""Baum-Welch with labels (Krogh 1994), and how well a model predicts labels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats, non_negative_number
+from ..compute.threads import Progress
+from ..errors import InputError, notify
+from . import sweeps
+from .chains import Chains, alphabet_for
+from .model import BlockHMM
+from .operators import assembled, repair
+
+PSEUDOCOUNT = 0.05
+
+_LEAST_POSTERIOR = 1e-12
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Over all symbols whose label is known."""
+
+    accuracy: float  # the share that posterior decoding gets right; for H, E and C, Q3 / 100
+    fitness: float  # the mean log posterior of the true label
+    symbols: int
+
+
+def em_pass(
+    model: BlockHMM, chains: Chains, pseudocount: float = PSEUDOCOUNT
+) -> tuple[BlockHMM, float]:
+    """The re-estimated model, and log P(sequences, known labels) under the old one.
+
+    The blocks are fitted on their own. A context is carried over, but plays no part.
+    """
+    extra = non_negative_number("pseudocount", pseudocount)
+    chains = chains.in_terms_of(model.alphabet, model.labels)
+    found = model.without_context().swept(chains, sweeps.COUNTS, labelled=True)
+    live, first, last, _, head, tie, _, jumped_to = model.wiring
+    gradient, states, among = found.gradient, np.arange(len(head)), np.ix_(live, live)
+
+    start, links = np.zeros_like(model.start), np.zeros_like(model.links)
+    start[live] = found.starts[first]
+    links[among] = gradient[np.ix_(last, first)] * model.onward[last, None] * model.links[among]
+    onward = np.append(np.diag(gradient, 1), 0) * model.onward
+    onward[last] = links[live].sum(axis=1)
+    stays = np.bincount(tie, np.diag(gradient) * model.stay)[tie] + extra
+    leaves = np.bincount(tie, onward)[tie] + extra
+    jumps = (gradient[head, states] * model.jump + extra) * jumped_to
+    branches = np.bincount(head, jumps)[head] + onward[head] + extra
+    # An ambiguous symbol is shared out among the residues that it allows.
+    odds = _ratio(found.emissions, model.emitted, 0)
+    emissions = model.emissions * (odds.T @ alphabet_for(model.alphabet).allowed)
+
+    steps = _ratio(stays, stays + leaves, model.stay), _ratio(jumps, branches, model.jump)
+    counts = start + extra, links + extra, emissions + extra
+    new = assembled(model.alphabet, model.labels, model.blocks, *counts, *steps)
+    if model.context:
+        new = replace(new, context=model.context, context_weight=model.context_weight)
+    return new, float(found.log_likelihoods.sum())
+
+
+def _ratio(part: np.ndarray, whole: Floats, otherwise: Floats | float) -> Floats:
+    return np.divide(part, whole, out=np.zeros_like(part) + otherwise, where=whole > 0)
+
+
+def train(
+    model: BlockHMM,
+    chains: Chains,
+    passes: int = 20,
+    *,
+    pseudocount: float = PSEUDOCOUNT,
+    progress: Progress | None = None,
+) -> BlockHMM:
+    """`passes` of Baum-Welch. A layout that cannot emit the labels is repaired, with a notice."""
+    chains = chains.in_terms_of(model.alphabet, model.labels)
+    repaired = repair(model, chains, seed=0)
+    for index, block in enumerate(repaired.blocks):
+        if (block,) != model.blocks[index : index + 1]:
+            notify(
+                f"the layout could not emit every run of {block.label} in the data, "
+                f"so block {index + 1} became a self-loop of one state"
+            )
+    for done in range(1, passes + 1):
+        repaired, _ = em_pass(repaired, chains, pseudocount)
+        if progress:
+            progress(done / passes)
+    return repaired
+
+
+def evaluate(model: BlockHMM, chains: Chains) -> Evaluation:
+    chains = chains.in_terms_of(model.alphabet, model.labels)
+    return judged(model.swept(chains, sweeps.POSTERIORS).posteriors, chains)
+
+
+def judged(posteriors: Floats, chains: Chains) -> Evaluation:
+    known = np.flatnonzero(chains.label_codes >= 0)
+    if not len(known):
+        raise InputError("the sequences have no labels")
+    truth = chains.label_codes[known]
+    right = posteriors.argmax(axis=1)[known] == truth
+    logs = np.log(np.maximum(posteriors[known, truth], _LEAST_POSTERIOR))
+    return Evaluation(float(right.mean()), float(logs.mean()), len(known))

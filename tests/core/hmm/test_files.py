@@ -1,0 +1,96 @@
+import contextlib
+import gzip
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from phylolens.core import InputError, Notice, hmm
+from phylolens.core.io import Upload
+
+RECORDS = {"one": ("MKVLAAGWTEDRHP", "CCHHHHCCEEEECC"), "two": ("QNSYFX", "CEE??C")}
+ROWS = [(name, *record) for name, record in RECORDS.items()]
+
+
+def table(separator, header=("id", "sequence", "labels"), rows=ROWS):
+    return "".join(separator.join(row) + "\n" for row in [header, *rows])
+
+
+def read(text, *more):
+    return hmm.read_chains(Upload("data", text.encode() if isinstance(text, str) else text), *more)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("\t"),
+        table(";").lower().replace("\n", "\r\n"),
+        table("  "),
+        "My proteins, 2024\n\n" + table(",", ("Name", "Seq", "Secondary structure")) + ",,\n",
+        table(
+            ", ", ('"ID"', '"Sequence"', '"Labels"'), [[f'"{it}"' for it in row] for row in ROWS]
+        ),
+        table("\t", ("labels", "sequence", "id"), [row[::-1] for row in ROWS]).encode("utf-16"),
+        gzip.compress(table("\t").encode()),
+        "title\n" + "".join(f">{name} a protein\n{a}*\n\n {b}\n" for name, a, b in ROWS),
+        hmm.format_chains(hmm.Chains.of(RECORDS)),
+    ],
+    ids=range(9),
+)
+def test_every_way_of_saving_gives_the_same_chains(text):
+    chains = read(text)
+    assert (chains.records(), chains.labels, len(chains.alphabet)) == (RECORDS, "HEC", 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (">a\nMKV\nHH\n", "data: record 'a' has 2 labels for 3 symbols"),
+        (">a\nMKV\n", "record 'a' has 1 line"),
+        (table("\t", rows=ROWS * 2), "two records are named 'one'"),
+        (table("\t", rows=[("a", "MKV")]), "0 labels for 3"),
+        (table("\t", ("id", "sequence", "mass")), "no labelled sequences found"),
+        (table("\t", rows=[]), "there are no sequences"),
+        (">a\nMKVLAAGWTEDRHPQ1\nHHHHHHHHHHHHHHHH", "'1' at position 16"),
+    ],
+)
+def test_a_bad_file_names_its_fault(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_eight_states_are_reduced_only_for_a_three_state_model():
+    text = ">a\nMKVLAAGW\nGHIEBTS-\n"
+    assert read(text).labels == "-BEGHIST"
+    with pytest.warns(Notice, match="reduced to three"):
+        assert read(text, None, "HEC").records()["a"][1] == "HHHEECCC"
+
+
+@pytest.fixture(scope="module")
+def model():
+    chains = hmm.Chains.of(RECORDS)
+    blocks = hmm.train(hmm.random_model(chains, 5, seed=0), chains, 2)
+    return hmm.fit_context(blocks, chains, 3, channels=2, layers=1)
+
+
+def test_a_saved_model_loads_bit_for_bit(model, tmp_path):
+    hmm.save(model, tmp_path / "model.json")
+    before, after = (it.decode("MKVLW") for it in (model, hmm.load(tmp_path / "model.json")))
+    assert (before.posteriors == after.posteriors).all()
+
+
+@given(st.data())
+def test_a_damaged_model_gives_only_an_input_error(model, data):
+    document = holder = hmm.to_document(model)
+    while True:
+        key = data.draw(
+            st.sampled_from(list(holder if isinstance(holder, dict) else range(len(holder))))
+        )
+        if not isinstance(holder[key], (dict, list)) or data.draw(st.booleans()):
+            break
+        holder = holder[key]
+    holder[key] = data.draw(st.sampled_from([None, "x", -1, 10**400, 1e300, [], {}, [[1]], 0.5]))
+    with contextlib.suppress(InputError):
+        loaded = hmm.load(Upload("model", json.dumps(document).encode()))
+        assert loaded.decode("MKVLW").posteriors.sum() == pytest.approx(5)
