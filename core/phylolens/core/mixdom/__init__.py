@@ -9,6 +9,7 @@ from .model import Model
 from .named_parameters import Parameter, parameter_values, parameters, with_values
 from .paths import Path, sample_alignments, viterbi
 from .posterior import AlignedPair, align
+from .ranked import RankedAlignment, ranked_alignments
 from .simulation import SimulatedPair, simulate
 from .special_cases import tkf91, tkf92
 from .surfaces import axis_around, sharpening_surface, surface
@@ -22,6 +23,7 @@ __all__ = [
     "PairCounts",
     "Parameter",
     "Path",
+    "RankedAlignment",
     "SimulatedPair",
     "TimeFit",
     "Transitions",
@@ -38,6 +40,7 @@ __all__ = [
     "pair_transitions",
     "parameter_values",
     "parameters",
+    "ranked_alignments",
     "sample_alignments",
     "save",
     "sharpening_surface",

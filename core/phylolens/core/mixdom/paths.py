@@ -53,11 +53,16 @@ def viterbi(model: Model, x: str, y: str, time: float) -> Path:
     """
     codes, time = encode_pair(model, x, y, MAX_CELLS), checked_time(time)
     transitions = pair_transitions(model, time)
+    return _trace(viterbi_pass(model, codes, time, transitions), transitions, x, y, 1, None)[0]
+
+
+def viterbi_pass(
+    model: Model, codes: tuple[Integers, Integers], time: float, transitions: Transitions
+) -> Pass:
     domains, size, _ = transitions.within.shape
     steps = transitions.matrix[FIRST_EMITTING:, FIRST_EMITTING:]
     blocks = np.einsum("nanb->nab", steps.reshape(domains, size, domains, size))
-    best = replayable_pass(model, codes, time, blocks=blocks)
-    return _trace(best, transitions, x, y, 1, None)[0]
+    return replayable_pass(model, codes, time, blocks=blocks)
 
 
 def sample_alignments(
