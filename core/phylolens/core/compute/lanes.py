@@ -47,6 +47,10 @@ def aligned_empty(size: int) -> Floats:
 
 
 class _LanesType(types.Type):
+    def __init__(self, item: types.Float, vector: ir.VectorType) -> None:
+        self.item, self.vector = item, vector
+        super().__init__(f"Lanes({vector})")
+
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
         return self if isinstance(other, types.Float) else None
 
@@ -65,7 +69,6 @@ class _GatherType(types.Type):
         super().__init__(f"Gather({paired})")
 
 
-_lanes = _LanesType("Lanes")
 _POINTERS = ir.ArrayType(_DOUBLE.as_pointer(), WIDTH)
 
 
@@ -73,7 +76,7 @@ def _represent(kind: type, layout: Callable[[Any, Any], ir.Type]) -> None:
     register_model(kind)(lambda known, it: models.PrimitiveModel(known, it, layout(known, it)))
 
 
-_represent(_LanesType, lambda known, it: _VECTOR)
+_represent(_LanesType, lambda known, it: it.vector)
 _represent(_GatherType, lambda known, it: _POINTERS)
 _represent(_SpanType, lambda known, it: known.lookup(it.item).get_value_type().as_pointer())
 
@@ -84,32 +87,41 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
 
 @lower_cast(types.Float, _LanesType)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    value = context.cast(builder, value, source, types.float64)
-    single = builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0))
-    return _shuffle(builder, single, single, [0] * WIDTH)
+    value = context.cast(builder, value, source, target.item)
+    single = builder.insert_element(target.vector(ir.Undefined), value, _INDEX(0))
+    return _shuffle(builder, single, single, [0] * target.vector.count)
 
 
-def _define_binary(operations: list[Any], emit: Callable[[Any, Any, Any], Any]) -> None:
+def _define_binary(lanes: Any, operations: list[Any], emit: Callable[[Any, Any, Any], Any]) -> None:
     def typer(first: Any, second: Any) -> types.Type | None:
-        numeric = all(isinstance(each, (_LanesType, types.Float)) for each in (first, second))
-        return _lanes if numeric and _lanes in (first, second) else None
+        numeric = all(each == lanes or isinstance(each, types.Float) for each in (first, second))
+        return lanes if numeric and lanes in (first, second) else None
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments, signature.args, strict=True)
-        return emit(builder, *(context.cast(builder, it, kind, _lanes) for it, kind in pairs))
+        pairs, result = zip(arguments, signature.args, strict=True), signature.return_type
+        return emit(builder, *(context.cast(builder, it, kind, result) for it, kind in pairs))
 
     for operation in operations:
         type_callable(operation)(lambda context: typer)
-        for kinds in ((_lanes, _lanes), (_lanes, types.Float), (types.Float, _lanes)):
+        for kinds in ((lanes, lanes), (lanes, types.Float), (types.Float, lanes)):
             lower_builtin(operation, *kinds)(lower)
 
 
-_FUSE = ["contract"]
-_define_binary([operator.add, operator.iadd], lambda ir_, a, b: ir_.fadd(a, b, flags=_FUSE))
-_define_binary([operator.sub, operator.isub], lambda ir_, a, b: ir_.fsub(a, b, flags=_FUSE))
-_define_binary([operator.mul, operator.imul], lambda ir_, a, b: ir_.fmul(a, b, flags=_FUSE))
-_define_binary([operator.truediv], lambda ir_, a, b: ir_.fdiv(a, b))
-_define_binary([max], lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
+def lanes_type(item: types.Float, vector: ir.VectorType) -> Any:
+    """A new type of vector, with its arithmetic."""
+    lanes, fuse = _LanesType(item, vector), ["contract"]
+    for operations, emit in (
+        ([operator.add, operator.iadd], lambda ir_, a, b: ir_.fadd(a, b, flags=fuse)),
+        ([operator.sub, operator.isub], lambda ir_, a, b: ir_.fsub(a, b, flags=fuse)),
+        ([operator.mul, operator.imul], lambda ir_, a, b: ir_.fmul(a, b, flags=fuse)),
+        ([operator.truediv], lambda ir_, a, b: ir_.fdiv(a, b)),
+        ([max], lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b)),
+    ):
+        _define_binary(lanes, operations, emit)  # type: ignore[arg-type]
+    return lanes
+
+
+_lanes = lanes_type(types.float64, _VECTOR)
 
 
 @type_callable(operator.getitem)
@@ -188,7 +200,9 @@ def _first_argument(context: Any, builder: Any, signature: Any, arguments: Any) 
     return arguments[0]
 
 
-def _span_maker(item_of: Callable[[Any], types.Type]) -> Any:
+def span_maker(item_of: Callable[[Any], types.Type]) -> Any:
+    """A cast from an array or a span to a span of some type of item."""
+
     @intrinsic
     def make(typing: Any, source: Any) -> Any:
         if source == types.none:
@@ -206,9 +220,9 @@ def _span_maker(item_of: Callable[[Any], types.Type]) -> Any:
     return make
 
 
-span_of = _span_maker(lambda array: array.dtype)  # a contiguous array, item by item
-as_lanes = _span_maker(lambda source: _lanes)  # a float array or span, vector by vector
-as_floats = _span_maker(lambda source: types.float64)  # the same, float by float
+span_of = span_maker(lambda array: array.dtype)  # a contiguous array, item by item
+as_lanes = span_maker(lambda source: _lanes)  # a float array or span, vector by vector
+as_floats = span_maker(lambda source: types.float64)  # the same, float by float
 
 
 @intrinsic
