@@ -117,7 +117,7 @@ def lanes_type(item: types.Float, vector: ir.VectorType) -> Any:
         ([operator.truediv], lambda ir_, a, b: ir_.fdiv(a, b)),
         ([max], lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b)),
     ):
-        _define_binary(lanes, operations, emit)  # type: ignore[arg-type]
+        _define_binary(lanes, operations, emit)
     return lanes
 
 
