@@ -68,7 +68,7 @@ def crowd(browser):
 
 def neighbour(browser):
     random = np.random.default_rng(0)
-    large = "".join(f">{k}\n{PROTEIN.decode(random.integers(20, size=4000))}\n" for k in "ab")
+    large = "".join(f">{k}\n{PROTEIN.decode(random.integers(20, size=7000))}\n" for k in "ab")
     with server_process() as (address, process):
         server, page = psutil.Process(process.pid), opened(browser, f"{address}/pair")[0]
         alone, before = latency(page, "Time", 0.05), server.memory_info().rss

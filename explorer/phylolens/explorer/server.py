@@ -2,9 +2,11 @@
 
 import errno
 import html
+import threading
 import webbrowser
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import panel as pn
@@ -67,6 +69,22 @@ class _Home(RequestHandler):
 def _open(entry: Entry, document: Any) -> None:
     with set_curdoc(document):
         show_page(entry.load()())
+    _warm_up()
+
+
+@cache
+def _warm_up() -> None:
+    """Load what any first picture needs while the browser is busy with its scripts."""
+
+    def load() -> None:
+        from numba.core.compiler_lock import global_compiler_lock
+        from numba.core.registry import cpu_target
+
+        with global_compiler_lock:
+            cpu_target.target_context.refresh()
+        import_module("scipy.optimize")
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 def serve(
