@@ -381,3 +381,26 @@ def _binary_exponent(value: Any) -> Any:
 @overload(power_of_two, jit_options={"forceinline": True}, strict=False, target="generic")
 def _power_of_two(exponent: Any) -> Any:
     return lambda exponent: _low_bits_as_exponent(max(exponent, -1023.0) + _BIAS)
+
+
+def largest(value: Lanes) -> float:
+    """The greatest of the lanes. A float is its own."""
+    return value
+
+
+@intrinsic
+def _largest_lane(typing: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, half = arguments[0], WIDTH // 2
+        while half:
+            other = _shuffle(builder, vector, vector, [i ^ half for i in range(WIDTH)])
+            vector = builder.select(builder.fcmp_ordered(">", vector, other), vector, other)
+            half //= 2
+        return builder.extract_element(vector, _INDEX(0))
+
+    return types.float64(value), emit
+
+
+@overload(largest, jit_options={"forceinline": True}, strict=False, target="generic")
+def _largest(value: Any) -> Any:
+    return (lambda value: _largest_lane(value)) if value == _lanes else largest
