@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -49,6 +49,7 @@ class Explorer(pn.viewable.Viewer):
         self._status = widgets.Status(self.stop)
         self._document: Any = None
         self._layout: Any = None
+        self._menus: tuple[Any, ...] = ()
         self.opened: Any = None  # in a notebook, the explorer that `open_in` made last
         self._below = layout.stack()
         super().__init__(**params)
@@ -281,10 +282,18 @@ class Explorer(pn.viewable.Viewer):
 
         return widgets.UploadButton(received, self.messages[place].say, label=label, help=help)
 
+    def list_exports(self) -> None:
+        """Fill the export menus. Call it again if `figures` or `downloads` come to offer others."""
+        with suppress(InputError):
+            offered = [ALL_FIGURES, *self.figures()], list(self.downloads())
+            for menu, options in zip(self._menus, offered, strict=False):
+                if menu.options != options:
+                    menu.options = options
+
     def _export_controls(self) -> Any:
-        figure = widgets.choice("Figure", [ALL_FIGURES, *self.figures()])
+        figure, result = self._menus = widgets.choice("Figure", []), widgets.choice("Result", [])
         kind = widgets.choice("Format", {it.upper(): it for it in export.FIGURE_FORMATS})
-        result = widgets.choice("Result", list(self.downloads()))
+        self.list_exports()
 
         def download(prepare: Callable[[], tuple[str, Callable[[], str | bytes]]]) -> None:
             try:

@@ -1,7 +1,7 @@
 """An alignment as wrapped, coloured text, with strips of numbers under its columns."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -32,6 +32,7 @@ class AlignmentText(Plot):
     nucleotides: bool
     strips: Sequence[Strip] = ()
     title: str = "Alignment"
+    palettes: Sequence[Mapping[str, str]] = ()  # each row's colours, if not those of residues
 
     @cached_property
     def data(self) -> str:
@@ -41,8 +42,8 @@ class AlignmentText(Plot):
             for label, values, colour in self.strips
         ]
         text = {"names": list(self.names), "rows": list(self.rows)}
-        colours = residue_colours(self.nucleotides)
-        return json.dumps({**text, "colours": colours, "strips": strips}).replace("<", "\\u003c")
+        colours = {"colours": residue_colours(self.nucleotides), "palettes": list(self.palettes)}
+        return json.dumps({**text, **colours, "strips": strips}).replace("<", "\\u003c")
 
     @property
     def _block_lines(self) -> int:
@@ -74,7 +75,8 @@ class AlignmentText(Plot):
         axes.set(xlim=(-margin, width / pitch - margin), ylim=(self._lines, 0))
         axes.set_axis_off()
 
-        colours, boxes, fills = residue_colours(self.nucleotides), [], []
+        palettes = self.palettes or [residue_colours(self.nucleotides)] * len(self.rows)
+        boxes, fills = [], []
 
         def box(column: int, top: float, bottom: float, colour: str) -> None:
             boxes.append([(column, top), (column + 1, top), (column + 1, bottom), (column, bottom)])
@@ -87,7 +89,7 @@ class AlignmentText(Plot):
 
         for block, start in enumerate(range(0, len(self.rows[0]), _PRINT_COLUMNS)):
             line, stop = block * self._block_lines, start + _PRINT_COLUMNS
-            for name, row in zip(self.names, self.rows, strict=True):
+            for name, row, colours in zip(self.names, self.rows, palettes, strict=True):
                 shown = name if len(name) <= _PRINT_NAME else name[: _PRINT_NAME - 1] + "…"
                 write(-1, line, shown, "right")
                 write(0, line, row[start:stop], "left", INK)

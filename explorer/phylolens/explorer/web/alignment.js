@@ -60,9 +60,9 @@ export function alignmentIn(element, pointed = () => {}) {
       block.style.height = `${labels.length * LINE}px`
       add(block, "names", labels.join("\n")).style.width = `${margin}ch`
       const letters = add(block, "letters")
-      for (const row of data.rows) {
-        const part = row.slice(start, last + 1)
-        add(letters, "row", part).style.background = shading(part, data.colours)
+      for (const [k, row] of data.rows.entries()) {
+        const part = row.slice(start, last + 1), colours = data.palettes[k] ?? data.colours
+        add(letters, "row", part).style.background = shading(part, colours)
       }
       for (const {percent, colour} of data.strips)
         letters.append(bars(percent.slice(start, last + 1), colour))

@@ -10,11 +10,13 @@ export function render({model, el}) {
   range.ariaLabel = model.label
 
   const [low, high] = model.soft_bounds, warp = model.log ? Math.log : (value) => value
-  const rounded = (value) => model.whole ? Math.round(value) : Number(value.toPrecision(4))
+  const rounded = (value) =>
+    model.whole && value < 1e10 ? Math.round(value) : Number(value.toPrecision(4))
+  const written = (value) => value < 1e10 ? value : value.toExponential().replace("+", "")
   function show() {
     const share = (warp(Math.max(model.value, low)) - warp(low)) / (warp(high) - warp(low))
     if (rounded(valueAt(range.value)) != model.value) range.value = share * STEPS
-    box.value = rounded(model.value)
+    box.value = written(rounded(model.value))
     range.ariaValueText = box.value
     problem.textContent = ""
   }
