@@ -1,0 +1,16 @@
+"""Symmetric group-based models: embedding, membership and global maximum likelihood."""
+
+from .critical import CriticalPoint, CriticalPoints, all_critical_points, critical_points
+from .embedding import (
+    Embedding,
+    boundary_sheets,
+    embedding,
+    embedding_rates,
+    mutation_probabilities,
+)
+from .fit import Fit, maximum_likelihood
+from .membership import Constraint, Membership, edge_rates, membership
+from .model import NAMED, GroupModel, load
+from .profiles import profile, sharpening_surface, surface, variable_names
+from .tree_model import TreeModel, leaf_probabilities, tree_model
+from .volumes import Volumes, sampled_volumes, volumes

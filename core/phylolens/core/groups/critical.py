@@ -1,0 +1,176 @@
+"""Algorithm 1 of Kosta and Kubjas: the likelihood's critical points, stratum by stratum.
+
+It explains the maximum; `maximum_likelihood` decides it. All feasible points are compared, so the
+signs of the Lagrange multipliers are not needed.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from ..compute.threads import Progress
+from .fibres import is_limit
+from .homotopy import Complexes, solve, start_for
+from .membership import Membership
+from .model import ModelLike
+from .polynomials import checked_counts, polynomials_of
+from .strata import Stratum, open_stratum, strata_of
+from .tree_model import TreeLike, TreeModel, tree_model
+
+# Each kind is also all those before it. A limit needs an infinite edge.
+KINDS = ("complex", "real", "positive", "limit of the model", "in the model")
+
+
+class CriticalPoint(NamedTuple):
+    stratum: str
+    kind: str  # the last of `KINDS` that fits
+    p: Complexes
+    log_likelihood: float = math.nan  # of a positive point
+    shape: str = ""  # "maximum", "saddle" or "minimum" within its stratum, for a positive point
+    failure: str = ""  # why a positive point is neither in the model nor a limit
+
+    def is_at_least(self, kind: str) -> bool:
+        return KINDS.index(self.kind) >= KINDS.index(kind)
+
+
+class StratumPoints(NamedTuple):
+    name: str
+    dimension: int
+    degree: int  # the number of critical points for generic data
+    points: list[CriticalPoint]
+
+    @property
+    def found(self) -> str:
+        """Such as "88 of 92". Ties and zero counts can rightly give fewer than the degree."""
+        return f"{len(self.points)} of {self.degree}"
+
+
+@dataclass(frozen=True, eq=False)
+class CriticalPoints:
+    on: TreeModel
+    strata: list[StratumPoints]  # the open one first
+
+    @property
+    def points(self) -> list[CriticalPoint]:
+        return [point for stratum in self.strata for point in stratum.points]
+
+    def ranked(self, kind: str = "positive") -> list[CriticalPoint]:
+        """The points that are at least of this kind, the likeliest first."""
+        chosen = (point for point in self.points if point.is_at_least(kind))
+        return sorted(chosen, key=lambda point: -np.fmax(point.log_likelihood, -np.inf))
+
+    @property
+    def best(self) -> CriticalPoint:
+        """The likeliest point among those of the model and its limits."""
+        return self.ranked("limit of the model")[0]
+
+    @property
+    def census(self) -> dict[tuple[int, int], int]:
+        """How many strata have each dimension and degree."""
+        counted = Counter((stratum.dimension, stratum.degree) for stratum in self.strata)
+        return dict(sorted(counted.items(), reverse=True))
+
+
+def critical_points(
+    model: ModelLike,
+    tree: TreeLike,
+    counts: ArrayLike,
+    *,
+    hidden_root_leaf: bool = False,
+    leaves: Sequence[str] | None = None,
+) -> Complexes:
+    """The complex critical points on the open stratum, one p to a row."""
+    on = tree_model(model, tree, hidden_root_leaf=hidden_root_leaf, leaves=leaves)
+    stratum, polynomials = open_stratum(on), polynomials_of(on)
+    _, monomials = _solved(stratum, polynomials.merged(checked_counts(on, counts)))
+    return (monomials @ polynomials.coefficients)[:, polynomials.class_of]
+
+
+def all_critical_points(
+    model: ModelLike,
+    tree: TreeLike,
+    counts: ArrayLike,
+    *,
+    hidden_root_leaf: bool = False,
+    leaves: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> CriticalPoints:
+    """The classified critical points on every stratum where the data are possible."""
+    on = tree_model(model, tree, hidden_root_leaf=hidden_root_leaf, leaves=leaves)
+    return critical_points_on(on, counts, progress)
+
+
+def critical_points_on(
+    on: TreeModel, counts: ArrayLike, progress: Progress | None = None
+) -> CriticalPoints:
+    strata, results = strata_of(on), []
+    merged = polynomials_of(on).merged(checked_counts(on, counts))
+    for done, stratum in enumerate(strata):
+        if progress:
+            progress(done / len(strata))
+        if not merged[stratum.class_of < 0].any():
+            degree, monomials = _solved(stratum, merged)
+            points = [_classified(on, stratum, merged, row) for row in monomials]
+            results.append(StratumPoints(stratum.name, stratum.dimension, degree, points))
+    return CriticalPoints(on, results)
+
+
+def _stratum_counts(stratum: Stratum, merged: Floats) -> Floats:
+    possible = stratum.class_of >= 0
+    return np.bincount(stratum.class_of[possible], merged[possible]).astype(float)
+
+
+def _solved(stratum: Stratum, merged: Floats) -> tuple[int, Complexes]:
+    """The stratum's degree, and all the model's monomials at each critical point."""
+    system, degree, points = stratum.system, 1, np.ones((1, 0), complex)
+    if stratum.dimension:
+        start = start_for(system)
+        degree, points = len(start.points), solve(system, start, _stratum_counts(stratum, merged))
+    monomials = np.zeros((len(points), len(stratum.present)), complex)
+    monomials[:, stratum.present] = system.monomials(points)
+    return degree, monomials
+
+
+def _classified(
+    on: TreeModel, stratum: Stratum, merged: Floats, monomials: Complexes
+) -> CriticalPoint:
+    polynomials, seen = polynomials_of(on), merged > 0
+    p = monomials @ polynomials.coefficients
+    if (np.abs(monomials.imag) > 1e-7 * np.abs(monomials)).any():
+        return CriticalPoint(stratum.name, "complex", p[polynomials.class_of])
+    monomials, p = monomials.real, p.real
+    full = p[polynomials.class_of].astype(complex)
+    if p[seen].min() <= 0 or p.min() < -1e-12:
+        return CriticalPoint(stratum.name, "real", full)
+
+    kind, failure = "in the model" if stratum.present.all() else "limit of the model", ""
+    if not is_limit(polynomials.exponents, monomials):
+        kind, failure = "positive", _failure(on, monomials, full)
+    value = float(merged[seen] @ np.log(p[seen]))
+    return CriticalPoint(stratum.name, kind, full, value, _shape(stratum, merged, monomials), failure)
+
+
+def _failure(on: TreeModel, monomials: Floats, p: Complexes) -> str:
+    negative = polynomials_of(on).coordinates[monomials < 0]
+    if len(negative):
+        return ", ".join(map(on.coordinate_name, negative)) + " < 0"
+    rates = Membership(on, on.fourier(p)).class_rates[:, 0]
+    if monomials.all() and (rates < 0).any():
+        return "negative rate on " + ", ".join(on.edges[it] for it in np.flatnonzero(rates < 0))
+    return "no limit of rates ≥ 0"
+
+
+def _shape(stratum: Stratum, merged: Floats, monomials: Floats) -> str:
+    counts, (coefficients, exponents) = _stratum_counts(stratum, merged), stratum.system
+    terms = coefficients[counts > 0] * monomials[stratum.present]
+    terms /= terms.sum(axis=1, keepdims=True)
+    scores, counts = terms @ exponents, counts[counts > 0]
+    hessian = exponents.T * (counts @ terms) @ exponents - scores.T * counts @ scores
+    bends = np.linalg.eigvalsh(hessian)
+    return "maximum" if (bends < 0).all() else "minimum" if (bends > 0).all() else "saddle"

@@ -1,0 +1,80 @@
+"""How much of a model's simplex of mutation matrices is embeddable."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compute.threads import Progress, parallel_map
+from ..errors import InputError
+from .embedding import eigenvalues_at, rates_at
+from .model import VANISHING, GroupModel, ModelLike, load
+
+MAX_POLYTOPE_CLASSES = 7  # the polytope's triangulation grows factorially
+MAX_SAMPLES = 10**9
+_BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class Volumes:
+    """Shares of the simplex of the model's mutation vectors."""
+
+    embeddable: float
+    positive: float  # with all eigenvalues positive; NaN where it is not known
+    samples: int = 0  # none for exact values
+
+    @property
+    def embeddable_of_positive(self) -> float:
+        return self.embeddable / self.positive if self.positive else math.nan
+
+    @property
+    def standard_error(self) -> float:
+        """Of `embeddable`."""
+        variance = self.embeddable * (1 - self.embeddable)
+        return math.sqrt(variance / self.samples) if self.samples else 0.0
+
+
+def volumes(model: ModelLike) -> Volumes:
+    """Exact shares. `positive` is NaN past `MAX_POLYTOPE_CLASSES` rate classes."""
+    model = load(model)
+    # The map from rates has the Jacobian c · exp(−Σ decays @ rates), an integral that factors.
+    totals = (model.decays / model.class_sizes).sum(axis=0)
+    embeddable = math.factorial(len(totals)) / float(totals.prod())
+    if len(totals) == 1:
+        return Volumes(embeddable, embeddable)
+    small = len(totals) <= MAX_POLYTOPE_CLASSES
+    return Volumes(embeddable, _positive_share(model) if small else math.nan)
+
+
+def _positive_share(model: GroupModel) -> float:
+    from scipy.spatial import ConvexHull, HalfspaceIntersection
+
+    count = len(model.classes)
+    slopes = np.vstack([-np.eye(count), model.decays / model.class_sizes])
+    walls = np.column_stack([slopes, np.repeat([0.0, -1.0], count)])
+    corners = HalfspaceIntersection(walls, model.class_sizes / model.size / 2).intersections
+    distinct = np.unique(corners.round(10) + 0.0, axis=0, return_index=True)[1]
+    return float(ConvexHull(corners[distinct]).volume) * math.factorial(count)
+
+
+def sampled_volumes(
+    model: ModelLike,
+    samples: int = 1_000_000,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Volumes:
+    """The same shares by Monte Carlo, from points spread evenly over the simplex."""
+    model = load(model)
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"the number of samples must be 1 to {MAX_SAMPLES:,}, not {samples:,}")
+    sizes = np.diff([*range(0, samples, _BATCH), samples])
+    generators = np.random.default_rng(seed).spawn(len(sizes))
+
+    def hits(batch: int) -> tuple[int, int]:
+        points = generators[batch].dirichlet(np.ones(len(model.classes) + 1), sizes[batch])
+        eigenvalues = eigenvalues_at(model, points[:, 1:])
+        positive = eigenvalues[eigenvalues.min(axis=1) > VANISHING]
+        return int((rates_at(model, positive, 1.0).min(axis=1) >= 0).sum()), len(positive)
+
+    embeddable, positive = np.sum(parallel_map(hits, range(len(sizes)), progress), axis=0) / samples
+    return Volumes(float(embeddable), float(positive), samples)
