@@ -1,7 +1,8 @@
 """Controls and read-outs. They show all text as text, and update without a page layout."""
 
 import base64
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
 import panel as pn
@@ -107,6 +108,37 @@ class Facts(_Component):
     _esm = web("facts.js")
 
 
+class Table(_Component):
+    """Rows of text. Columns of numbers align right, and `clicked` is told a row's number."""
+
+    content = param.String("{}")  # JSON, which Bokeh passes on without checking every item
+    label = param.String()
+    tallest = param.Integer(320)  # in pixels; a longer table scrolls
+    clickable = param.Boolean()
+
+    _esm = web("table.js")
+
+    def __init__(self, clicked: Callable[[int], None] | None = None, **params: Any) -> None:
+        super().__init__(clickable=clicked is not None, **params)
+        self._clicked = clicked
+
+    def _handle_msg(self, data: int) -> None:
+        if self._clicked:
+            self._clicked(int(data))
+
+    def show(
+        self, columns: Sequence[str], rows: Iterable[Sequence[str]], marked: Iterable[int] = ()
+    ) -> None:
+        self.content = json.dumps({"columns": columns, "rows": [*rows], "marked": [*marked]})
+
+
+class Switch(_Component):
+    value = param.String()
+    options = param.List()  # each a label and a value
+
+    _esm = web("switch.js")
+
+
 class Status(_Component):
     """The running job with its Stop button. It also keeps the address and hands over downloads."""
 
@@ -165,6 +197,12 @@ def _slider(owner: param.Parameterized, name: str) -> Slider:
         },
     )
     return _linked(slider, owner, name)
+
+
+def switch(owner: param.Parameterized, name: str) -> Switch:
+    """A row of buttons for a selector of a few strings."""
+    options = [list(pair) for pair in owner.param[name].get_range().items()]
+    return _linked(Switch(options=options), owner, name)
 
 
 def _linked(widget: Any, owner: param.Parameterized, name: str) -> Any:

@@ -1,7 +1,7 @@
 """Newton's method for the log-likelihood inside a box. It lands exactly on the box's faces."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from ..arrays import Floats
 from ..compute.jit import kernel
 from .polynomials import Objective
+
+_STEPS: Any = np.int64(500)  # numba would compile `climb` again for each plain constant
 
 
 class Workspace(NamedTuple):
@@ -202,5 +204,5 @@ def climb_each(objective: Objective, points: Floats, low: Floats, high: Floats) 
     """Climb from each row, in the box of the same row of `low` and `high`."""
     work, values = new_workspace(objective, points.shape[1]), np.empty(len(points))
     for k in range(len(points)):
-        values[k] = climb(objective, points[k], low[k], high[k], np.int64(500), work)
+        values[k] = climb(objective, points[k], low[k], high[k], _STEPS, work)
     return values

@@ -14,7 +14,7 @@ variable, and the monomials that vanish there are bounded apart, over the box as
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,11 @@ from .polynomials import Objective
 _DEPTH = 2048  # of the stack of boxes, which holds one for each halving of a variable
 _MOST_PEAKS = 64
 _BOXES_PER_CALL = 20_000
+
+# numba would compile a kernel again for each plain constant that it is given.
+_STEPS: Any = np.int64(20)
+_NONE: Any = np.int64(0)
+_ALL: Any = np.int64(-1)
 
 
 class Search(NamedTuple):
@@ -74,7 +79,11 @@ def _open_boxes(
 ) -> tuple[int, float, float, int]:
     """Go depth first. An entry of the stack is a box's two corners and a point to climb from."""
     size, starts = stack.shape[2], objective.starts
-    work, corners, off_face = new_workspace(objective, size), np.empty(1 << size), np.empty(1 << size)
+    work, corners, off_face = (
+        new_workspace(objective, size),
+        np.empty(1 << size),
+        np.empty(1 << size),
+    )
     masks = np.zeros(len(work.pulls), np.int64)
     for m in range(len(masks)):
         for a in range(starts[m], starts[m + 1]):
@@ -82,16 +91,16 @@ def _open_boxes(
 
     # While the box at `outer` is tried on a face, `face` has a bit for each variable that is 0
     # there, and `changed` one for each of those and of the merged ones.
-    opened, outer, face, changed = 0, -1, np.int64(0), np.int64(0)
+    opened, outer, face, changed = 0, -1, _NONE, _NONE
     while depth > 0 and opened < _BOXES_PER_CALL * (4 if face else 1):
         top, opened = depth - 1, opened + 1
         if top == outer:  # all of its face is settled
-            depth, outer, face, changed = top, -1, 0, 0
+            depth, outer, face, changed = top, -1, _NONE, _NONE
             continue
         box = stack[top]
-        value = climb(objective, box[2], box[0], box[1], np.int64(20), work)
+        value = climb(objective, box[2], box[0], box[1], _STEPS, work)
         best = max(best, value)
-        _fill_corners(work, masks, np.int64(-1), box, changed, box[0], box[1], corners)
+        _fill_corners(work, masks, _ALL, box, changed, box[0], box[1], corners)
         if face:
             _fill_corners(work, masks, face, stack[outer], changed, box[0], box[1], off_face)
             for corner in range(len(corners)):
@@ -118,14 +127,14 @@ def _open_boxes(
         if entering:
             outer, (face, changed) = top, _flattened(box, masks, stack[depth])
         if changed == face:
-            outer, face, changed = -1, 0, 0
+            outer, face, changed = -1, _NONE, _NONE
         else:
             _fill_corners(work, masks, face, stack[outer], changed, box[2], box[2], off_face)
             worst = _highest(off_face)
             if off_face[worst] > max(best - value - slack, slack / 2):
                 # No cut within the face would help, so give that up and cut the outer box.
                 chosen, end = _to_halve(work, stack[outer], off_face, worst)
-                depth, outer, face, changed = outer + 1, -1, 0, 0
+                depth, outer, face, changed = outer + 1, -1, _NONE, _NONE
             elif entering:
                 ceilings[depth], depth = bound, depth + 1
                 continue

@@ -137,14 +137,13 @@ def _solved(stratum: Stratum, merged: Floats) -> tuple[int, Complexes]:
     return degree, monomials
 
 
-def _classified(
-    on: TreeModel, stratum: Stratum, merged: Floats, monomials: Complexes
-) -> CriticalPoint:
+def _classified(on: TreeModel, stratum: Stratum, merged: Floats, point: Complexes) -> CriticalPoint:
     polynomials, seen = polynomials_of(on), merged > 0
+    if (np.abs(point.imag) > 1e-7 * np.abs(point)).any():
+        full = (point @ polynomials.coefficients)[polynomials.class_of]
+        return CriticalPoint(stratum.name, "complex", full)
+    monomials = point.real
     p = monomials @ polynomials.coefficients
-    if (np.abs(monomials.imag) > 1e-7 * np.abs(monomials)).any():
-        return CriticalPoint(stratum.name, "complex", p[polynomials.class_of])
-    monomials, p = monomials.real, p.real
     full = p[polynomials.class_of].astype(complex)
     if p[seen].min() <= 0 or p.min() < -1e-12:
         return CriticalPoint(stratum.name, "real", full)
@@ -153,7 +152,9 @@ def _classified(
     if not is_limit(polynomials.exponents, monomials):
         kind, failure = "positive", _failure(on, monomials, full)
     value = float(merged[seen] @ np.log(p[seen]))
-    return CriticalPoint(stratum.name, kind, full, value, _shape(stratum, merged, monomials), failure)
+    return CriticalPoint(
+        stratum.name, kind, full, value, _shape(stratum, merged, monomials), failure
+    )
 
 
 def _failure(on: TreeModel, monomials: Floats, p: Complexes) -> str:

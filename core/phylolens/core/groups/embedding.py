@@ -52,7 +52,9 @@ class Embedding:
         if not self.embeddable:
             return f"not embeddable: the rate of {names[self.class_rates.argmin()]} is negative"
         if self.on_boundary:
-            return f"embeddable, on the boundary: the rate of {names[self.class_rates.argmin()]} is 0"
+            return (
+                f"embeddable, on the boundary: the rate of {names[self.class_rates.argmin()]} is 0"
+            )
         return "embeddable"
 
 

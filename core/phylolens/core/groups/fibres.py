@@ -15,10 +15,11 @@ Flags = NDArray[np.bool_]
 def edge_freedom(exponents: Floats, survivals: Floats, classes: int) -> tuple[Flags, Flags]:
     """Which edges are infinite, and which have these rates, at all points with the same p."""
     uses = exponents > 0
-    vanishes = uses[:, survivals == 0].any(axis=1)
-    alive = uses[~vanishes].any(axis=0)
+    vanishes = np.asarray(uses[:, survivals == 0].any(axis=1))
+    alive = np.asarray(uses[~vanishes].any(axis=0))
     # For each zero monomial, the edges that could be its cause.
-    causes = (uses[vanishes] & ~alive).reshape(-1, len(survivals) // classes, classes).any(axis=2)
+    suspects = (uses[vanishes] & ~alive).reshape(-1, len(survivals) // classes, classes)
+    causes = np.asarray(suspects.any(axis=2))
     infinite = causes[causes.sum(axis=1) == 1].any(axis=0)
     fixed = alive.copy()
     if vanishes.any() and alive.any():

@@ -71,7 +71,7 @@ class Fit:
 
     @property
     def lengths(self) -> dict[str, float]:
-        """Each edge's expected changes per site: infinity if it is infinite, NaN if undetermined."""
+        """Each edge's expected changes per site. They may be infinite, or NaN if undetermined."""
         totals = self.class_rates @ self.on.model.class_sizes
         return {
             edge: math.nan if edge in self.undetermined_edges else float(total)
@@ -120,7 +120,9 @@ class Fit:
             parts.append("different leaf distributions tie for the maximum")
         gap = self.upper_bound - self.log_likelihood
         if self.certified:
-            parts.append(f"branch-and-bound shows that no log-likelihood is {max(gap, GAP):.0e} higher")
+            parts.append(
+                f"branch-and-bound shows that no log-likelihood is {max(gap, GAP):.0e} higher"
+            )
         else:
             parts.append(f"this is the best of {self.starts} starts, and {self.hits} reached it")
             limit = f", by at most {gap:.2g}" if math.isfinite(gap) else ""

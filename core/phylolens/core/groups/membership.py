@@ -25,7 +25,7 @@ class Constraint(NamedTuple):
 
 @dataclass(frozen=True)
 class Membership:
-    """The model is the open one: all rates are finite, so all its Fourier coordinates are positive."""
+    """The model is the open one: its rates are finite, so its Fourier coordinates are positive."""
 
     on: TreeModel
     q: NDArray[np.complex128]

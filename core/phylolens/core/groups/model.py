@@ -72,7 +72,7 @@ class GroupModel:
             raise InputError("the rate classes are not symmetric: g and −g must share one")
         if self.eigenvalue_of.max() != len(self.classes):
             raise InputError(
-                "these rate classes do not form a model: the mutation matrix would not keep the ties"
+                "these rate classes form no model: the mutation matrix would not keep the ties"
             )
 
     def __repr__(self) -> str:
@@ -172,7 +172,7 @@ class GroupModel:
         return np.append(1 - changes.sum(), changes / self.class_sizes)[self.class_of]
 
     def by_class(self, name: str, vector: Floats) -> Floats:
-        """The value that each class shares, of a vector over the elements that must have the ties."""
+        """The value that each class shares, in a vector over the elements that must be tied."""
         firsts = np.array([0, *(members[0] for members in self.classes)])
         for partners, fault in (
             (self.negatives, "is not symmetric"),

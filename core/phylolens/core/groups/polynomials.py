@@ -104,7 +104,8 @@ def checked_counts(on: TreeModel, counts: ArrayLike) -> Floats:
         raise InputError(f"the counts must be a list of {on.size} numbers") from None
     if len(flat) != on.size:
         raise InputError(
-            f"{on.model.name} on {len(on.leaves)} leaves needs {on.size:,} counts, not {len(flat):,}"
+            f"{on.model.name} on {len(on.leaves)} leaves needs {on.size:,} counts, "
+            f"not {len(flat):,}"
         )
     checked = non_negative("counts", flat, (on.size,))
     if not 0 < checked.sum() <= MAX_SITES:

@@ -41,7 +41,9 @@ def profile(fit: Fit, names: tuple[str, ...], values: Floats) -> tuple[Floats, F
 def _position(on: TreeModel, name: str) -> int:
     known = variable_names(on)
     if name not in known:
-        raise InputError(f"an axis must be one of {quoted('; '.join(known), 200)}, not {quoted(name)}")
+        raise InputError(
+            f"an axis must be one of {quoted('; '.join(known), 200)}, not {quoted(name)}"
+        )
     return known.index(name)
 
 

@@ -86,9 +86,9 @@ def _toric_faces(on: TreeModel) -> Iterator[tuple[str, Flags, Flags]]:
 
 
 def _stratum(polynomials: Polynomials, name: str, present: Flags, free: Flags) -> Stratum:
-    exponents = polynomials.exponents[present][:, free]
+    powers = polynomials.exponents[present][:, free]
     # Variables that only repeat the others' effect are held at 1.
-    exponents = exponents[:, independent_rows(exponents.T)].astype(np.int64)
+    exponents = powers[:, independent_rows(powers.T)].astype(np.int64)
     coefficients = polynomials.coefficients[present]
     alike = (exponents[:, None] == exponents).all(axis=2)
     possible = np.abs(alike @ coefficients).max(axis=0) > 1e-12

@@ -125,7 +125,10 @@ class TreeModel:
         pairs = [((i, k), (j, m), (i, j), (k, m)) for i, j, k, m in ends]
         return read_only(
             np.array(
-                [[[self.pair(*it, h) for it in four] for h in self.model.characters] for four in pairs]
+                [
+                    [[self.pair(*it, h) for it in four] for h in self.model.characters]
+                    for four in pairs
+                ]
             )
         )
 
