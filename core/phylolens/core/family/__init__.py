@@ -1,5 +1,7 @@
 """Families under MixDom: multiple alignment, trees, domains and ancestors."""
 
+from .aligned import AlignedFamily
+from .aligner import align, assess
 from .phylo_hmm import Domains, PhyloHMM, domains
 from .placement import Phylogeny, phylogeny
 from .presence import infer_presence
@@ -8,12 +10,15 @@ from .simulation import SimulatedFamily, simulate
 
 __all__ = [
     "METHODS",
+    "AlignedFamily",
     "Ancestors",
     "Domains",
     "PhyloHMM",
     "Phylogeny",
     "SimulatedFamily",
+    "align",
     "ancestors",
+    "assess",
     "domains",
     "infer_presence",
     "phylogeny",

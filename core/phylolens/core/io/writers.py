@@ -1,10 +1,13 @@
 """Alignments as text, in the formats that other programs read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import StringIO
+from pathlib import PurePath
 
-from ..arrays import Floats
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..errors import InputError, quoted
 
 # Each format, and the file endings that ask for it. The first is the usual one.
@@ -16,15 +19,28 @@ ALIGNMENT_FORMATS = {
 }
 
 
-def confidence_digits(confidence: Floats) -> str:
-    """HMMER's code: the nearest tenth, with * for 0.95 and above."""
-    return "".join("0123456789*"[int(value * 10 + 0.5)] for value in confidence)
+def confidence_digits(confidence: ArrayLike) -> str:
+    """HMMER's code: the nearest tenth, with * for 0.95 and above, and a dot for NaN."""
+    tenths = np.nan_to_num(np.asarray(confidence) * 10 + 0.5, nan=-1).astype(int)
+    return np.frombuffer(b"0123456789*.", np.uint8)[tenths].tobytes().decode()
+
+
+def layout_for(path: PurePath | None) -> str:
+    """The format that a file's name asks for, or FASTA."""
+    ending = path.suffix.lower() if path else ""
+    return next((name for name, ends in ALIGNMENT_FORMATS.items() if ending in ends), "fasta")
 
 
 def format_alignment(
-    rows: Mapping[str, str], layout: str = "fasta", columns: Mapping[str, str] | None = None
+    rows: Mapping[str, str],
+    layout: str = "fasta",
+    columns: Mapping[str, str] | None = None,
+    residues: Mapping[str, Sequence[str]] | None = None,
 ) -> str:
-    """`columns` maps a tag to one character for each column; Stockholm keeps them as #=GC lines."""
+    """Stockholm also keeps marks, one character for each column.
+
+    `columns` maps a tag to the marks of a #=GC line, and `residues` to those of each row's #=GR.
+    """
     if layout not in ALIGNMENT_FORMATS:
         raise InputError(f"the format must be {', '.join(ALIGNMENT_FORMATS)}, not {quoted(layout)}")
     # A space would end the name, and these openings would make the line a comment or an end.
@@ -37,7 +53,14 @@ def format_alignment(
     # Biopython's writers shorten or rewrite names, so that rows no longer match the user's tree.
     length, out = len(next(iter(named.values()))), StringIO()
     if layout == "stockholm":
-        named |= {f"#=GC {tag}": marks for tag, marks in (columns or {}).items()}
+        lines = {}
+        for index, (name, row) in enumerate(named.items()):
+            lines[name] = row
+            lines |= {f"#=GR {name} {tag}": marks[index] for tag, marks in (residues or {}).items()}
+        named = lines | {f"#=GC {tag}": marks for tag, marks in (columns or {}).items()}
+    if layout == "clustal":  # HMMER insists on the line that marks identical columns
+        by_column = map(set, zip(*named.values(), strict=True))
+        named[""] = "".join("*" if len(it) == 1 and it != {"-"} else " " for it in by_column)
     headers = {
         "stockholm": "# STOCKHOLM 1.0\n",
         "clustal": "CLUSTAL multiple sequence alignment by phylolens\n\n",

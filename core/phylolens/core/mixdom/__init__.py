@@ -3,7 +3,7 @@
 from .batches import align_pairs, log_likelihoods
 from .counts import Counts, PairCounts, expected_counts
 from .divergence import TimeFit, fit_time
-from .files import BUNDLED, from_document, load, save, to_document
+from .files import BUNDLED, default_model, from_document, load, save, to_document
 from .likelihood import alignment_log_likelihood, log_likelihood, singlet_log_likelihood
 from .model import Model
 from .named_parameters import Parameter, parameter_values, parameters, with_values
@@ -31,6 +31,7 @@ __all__ = [
     "align_pairs",
     "alignment_log_likelihood",
     "axis_around",
+    "default_model",
     "expected_counts",
     "fit_time",
     "from_document",

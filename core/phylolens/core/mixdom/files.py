@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import cache
 from os import PathLike
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..alphabet import DNA, PROTEIN, alphabet_of
+from ..alphabet import DNA, PROTEIN, alphabet_of, looks_like_dna, surely_dna
 from ..arrays import Floats, non_negative
 from ..ctmc import lg
 from ..errors import InputError
@@ -21,6 +21,13 @@ from .model import Model
 
 FORMAT, VERSION = "phylolens-mixdom", 1
 BUNDLED = ("protein", "dna")
+
+
+def default_model(sequences: Iterable[str]) -> str:
+    """The name of the bundled model for these sequences. Empty ones have no say."""
+    texts = [text for text in sequences if text.strip("-")] or [""]
+    is_dna = all(map(looks_like_dna, texts)) or 2 * sum(map(surely_dna, texts)) >= len(texts)
+    return "dna" if is_dna else "protein"
 
 
 def load(source: Source) -> Model:

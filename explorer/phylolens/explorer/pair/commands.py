@@ -82,7 +82,7 @@ def align(
     from phylolens.core.compute.devices import checked_device
 
     from . import reports
-    from .question import Question, default_model
+    from .question import Question
 
     checked_device(device)
     terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues)
@@ -91,7 +91,7 @@ def align(
             "--surface takes two names, as in time,indel_scale, and --json or --figure"
         )
     (name_x, x), (name_y, y) = _chosen_pair(files or [], example, first, second)
-    model, values = model or default_model([x, y]), terminal.assignments(changes)
+    model, values = model or mixdom.default_model([x, y]), terminal.assignments(changes)
     base, time = mixdom.load(model), values.pop("time", time)
     changed = mixdom.with_values(base, **values)
     with terminal.progress("Aligning") as progress:
@@ -112,9 +112,7 @@ def align(
                 progress=progress,
             )
 
-    ending = output.suffix.lower() if output else ""
-    implied = next((name for name, ends in io.ALIGNMENT_FORMATS.items() if ending in ends), "fasta")
-    text = reports.alignment_file(answer, layout or implied)
+    text = reports.alignment_file(answer, layout or io.writers.layout_for(output))
     if output:
         io.write_whole(output, text)
     if residues:

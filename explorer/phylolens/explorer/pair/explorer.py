@@ -23,7 +23,7 @@ from .knobs import knobs_for
 from .labels import WORDING, axis_name
 from .landscape import Landscape
 from .page import PairPage
-from .question import DECODINGS, Answer, Question, default_model, need_two
+from .question import DECODINGS, Answer, Question, need_two
 
 
 def _menu(labels: Mapping[Any, str], **options: Any) -> Any:
@@ -112,7 +112,7 @@ class PairExplorer(Explorer):
             found = io.read_sequences(sequences)
         need_two(found)
         first, second, *_ = found
-        name = default_model([found[first], found[second]])
+        name = mixdom.default_model([found[first], found[second]])
         with self.one_change():
             if self.model_name in mixdom.BUNDLED and self.model_name != name:
                 self._use_model(mixdom.load(name), name)

@@ -1,13 +1,12 @@
 """One question to the core, and its answer. The page and the command both go through here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from phylolens.core import InputError, mixdom
-from phylolens.core.alphabet import looks_like_dna, surely_dna
 from phylolens.core.compute.threads import Progress
 from phylolens.core.errors import quoted
 from phylolens.core.mixdom.forward import MAX_CELLS, encode_pair
@@ -19,12 +18,6 @@ DECODINGS = {
     "viterbi": "Likeliest path",
     "sample": "A draw from the posterior",
 }
-
-
-def default_model(sequences: Iterable[str]) -> str:
-    """The bundled model for these sequences."""
-    texts = list(sequences)
-    return "dna" if all(map(looks_like_dna, texts)) or any(map(surely_dna, texts)) else "protein"
 
 
 def need_two(sequences: Mapping[str, str]) -> None:

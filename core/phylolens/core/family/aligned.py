@@ -1,0 +1,99 @@
+"""A multiple alignment with its confidence."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from string import ascii_letters
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..compute.narrow import Singles
+from ..errors import InputError, quoted
+from ..io.writers import confidence_digits, format_alignment
+
+_DOMAIN_MARKS = f"123456789{ascii_letters}+"
+
+
+def letter_table(rows: Collection[str]) -> np.ndarray:
+    """(rows, columns) of ASCII codes."""
+    return np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AlignedFamily(Mapping[str, str]):
+    """A mapping of each name to its gapped row, in the order that they were given.
+
+    A residue's confidence is the expected share of its pairs, with the others in its column,
+    that are right. Alone in its column, it is the expected share of sequences that have no
+    partner for it. A column's confidence is the mean of its residues'.
+    """
+
+    rows: Mapping[str, str]
+    residue_confidence: Singles  # (rows, columns); NaN at a gap
+    # Keyed by the two rows' text: the confidence in each column that both fill.
+    _compared: Mapping[tuple[str, str], np.ndarray]
+
+    @property
+    def column_confidence(self) -> Floats:
+        filled = ~np.isnan(self.residue_confidence)
+        totals = self.residue_confidence.sum(axis=0, where=filled, dtype=float)
+        return totals / np.maximum(filled.sum(axis=0), 1)
+
+    def pair_confidence(self, first: str, second: str) -> Floats:
+        """(columns,): the chance that these rows' residues belong together; NaN at a gap.
+
+        Two rows of a large family may not have been compared. They get the lower of their
+        residues' confidences.
+        """
+        for name in {first, second} - self.rows.keys():
+            raise InputError(f"the alignment has no row named {quoted(name)}")
+        names, texts = list(self.rows), (self.rows[first], self.rows[second])
+        own = self.residue_confidence[[names.index(first), names.index(second)]]
+        found = own.min(axis=0).astype(float)
+        known = self._compared.get(texts, self._compared.get(texts[::-1]))
+        if known is not None or texts[0] == texts[1]:
+            found[~np.isnan(found)] = 1 if known is None else known
+        return found
+
+    def kept(self, least: float) -> NDArray[np.bool_]:
+        """Which columns have a confidence of `least` or more."""
+        kept = self.column_confidence >= least
+        if not kept.any():
+            raise InputError(f"no column has a confidence of {least:g} or more")
+        return kept
+
+    def masked(self, least: float) -> dict[str, str]:
+        """The rows in those columns alone."""
+        table = letter_table(self.rows.values())[:, self.kept(least)]
+        return {name: row.tobytes().decode() for name, row in zip(self.rows, table, strict=True)}
+
+    def format(
+        self, layout: str = "fasta", *, least: float = 0.0, domains: Floats | None = None
+    ) -> str:
+        """The text of a file, masked at `least`.
+
+        Stockholm has the confidences as PP and PP_cons. With a domain posterior it also has each
+        column's likeliest domain type, counted from 1, as DOM, and its posterior as DOM_PP.
+        """
+        kept, columns, residues = self.kept(least), {}, {}
+        if layout == "stockholm":
+            residues["PP"] = [confidence_digits(row[kept]) for row in self.residue_confidence]
+            columns["PP_cons"] = confidence_digits(self.column_confidence[kept])
+        if domains is not None:
+            types = np.minimum(domains[kept].argmax(axis=1), len(_DOMAIN_MARKS) - 1)
+            columns["DOM"] = "".join(_DOMAIN_MARKS[kind] for kind in types)
+            columns["DOM_PP"] = confidence_digits(domains[kept].max(axis=1))
+        return format_alignment(self.masked(least), layout, columns, residues)
+
+    def __getitem__(self, name: str) -> str:
+        return self.rows[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return "<alignment of {} sequences in {} columns>".format(*self.residue_confidence.shape)

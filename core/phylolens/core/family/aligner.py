@@ -1,0 +1,162 @@
+"""Multiple alignment from MixDom's pair posteriors."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..arrays import read_only
+from ..compute.runner import Runner
+from ..compute.threads import Progress, on_threads
+from ..errors import InputError, notify, quoted
+from ..io.sequences import checked_alignment, checked_sequences
+from ..mixdom import Model, default_model, load
+from . import guide
+from .aligned import AlignedFamily, letter_table
+from .annealing import anneal
+from .comparison import Comparison, comparison
+from .confidence import confidences
+from .merging import LEFT, RIGHT, merge
+from .placement import MAX_SEQUENCES
+from .strips import Indices
+
+DECODERS = ("progressive", "annealing")
+MAX_LENGTH = 100_000
+MAX_RESIDUES = 2_500_000
+MAX_ALL_PAIRS = 200
+
+_MOST_ROUNDS, _MOST_CUTS = 3, 600
+_GAP = ord("-")
+
+
+def align(
+    sequences: Mapping[str, str],
+    model: Model | None = None,
+    *,
+    decoder: str = DECODERS[0],
+    all_pairs: bool | None = None,
+    run: Runner = on_threads,
+    progress: Progress | None = None,
+) -> AlignedFamily:
+    """Align sequences so that as many residue pairs as possible are expected to be right.
+
+    Gaps in the input are dropped. The default model is the bundled one that suits the alphabet.
+    All pairs are compared in a family of up to 48, and O(N log N) of them in a larger one, unless
+    `all_pairs` says otherwise. `run` shares out the pairs.
+    """
+    if decoder not in DECODERS:
+        raise InputError(f"the decoders are {', '.join(DECODERS)}, not {quoted(decoder)}")
+    rows, report = checked_sequences(sequences), progress or _ignore
+    texts = _distinct(rows)
+    compared = _compare(model, rows, texts, all_pairs, run, lambda share: report(0.8 * share))
+    if compared is None:
+        columns = np.arange(len(texts[0]), dtype=np.int32)
+    else:
+        columns = decode(compared, decoder, lambda share: report(0.8 + 0.2 * share))
+    table = np.full((len(texts), columns.max() + 1), _GAP, np.uint8)
+    owners = np.arange(len(texts)).repeat([len(text) for text in texts])
+    table[owners, columns] = np.frombuffer("".join(texts).encode(), np.uint8)
+    gapped = {text: row.tobytes().decode() for text, row in zip(texts, table, strict=True)}
+    rows = {name: gapped.get(text, "-" * table.shape[1]) for name, text in rows.items()}
+    return _with_confidence(rows, list(gapped.values()), compared)
+
+
+def assess(
+    alignment: Mapping[str, str],
+    model: Model | None = None,
+    *,
+    all_pairs: bool | None = None,
+    run: Runner = on_threads,
+    progress: Progress | None = None,
+) -> AlignedFamily:
+    """An existing alignment as it is, with the confidence that `align` would give its pairs."""
+    rows = checked_alignment(alignment)
+    distinct = _distinct(rows)
+    texts = [row.replace("-", "") for row in distinct]
+    compared = _compare(model, rows, texts, all_pairs, run, progress or _ignore)
+    return _with_confidence(rows, distinct, compared)
+
+
+def _ignore(share: float) -> None:
+    pass
+
+
+def _distinct(rows: Mapping[str, str]) -> list[str]:
+    """Copies count once. Sorting makes the result independent of the order of the input."""
+    found = {row for row in rows.values() if row.strip("-")}
+    return sorted(found, key=lambda row: (row.replace("-", ""), row))
+
+
+def _compare(
+    model: Model | None,
+    rows: Mapping[str, str],
+    texts: Sequence[str],
+    all_pairs: bool | None,
+    run: Runner,
+    progress: Progress,
+) -> Comparison | None:
+    """Check the records, and compare the texts unless there is only one."""
+    sequences = {name: row.replace("-", "") for name, row in rows.items()}
+    for amount, limit, what in (
+        (len(rows), MAX_SEQUENCES, "sequences"),
+        (sum(map(len, texts)), MAX_RESIDUES, "residues"),
+        (max(map(len, sequences.values())), MAX_LENGTH, "residues in one sequence"),
+        (len(texts) * bool(all_pairs), MAX_ALL_PAIRS, "sequences to compare in all pairs"),
+    ):
+        if amount > limit:
+            raise InputError(f"the family has {amount:,} {what}; the limit is {limit:,}")
+    if not texts:
+        raise InputError("every record is empty")
+    model = model or load(default_model(texts))
+    for name, sequence in sequences.items():
+        model.encode(sequence, f"record {quoted(name)}")
+    if empty := [name for name, sequence in sequences.items() if not sequence]:
+        others = f" (like {len(empty) - 1} more)" if len(empty) > 1 else ""
+        notify(f"record {quoted(empty[0])} is empty{others}, so its row is all gaps")
+    if len(texts) == 1:
+        return None
+    all_pairs = len(texts) <= guide.ALL_PAIRS_UP_TO if all_pairs is None else all_pairs
+    return comparison(model, [model.encode(text) for text in texts], all_pairs, run, progress)
+
+
+def decode(compared: Comparison, decoder: str, progress: Progress) -> Indices:
+    """Each residue's column: a first alignment, then realignment across the guide tree's cuts."""
+    evidence = compared.evidence
+    count, lengths = len(evidence.starts) - 1, np.diff(evidence.starts)
+    joins = guide.joins(count, evidence.pairs, compared.likeness)
+    if decoder == "annealing":
+        columns = anneal(evidence)
+    else:
+        columns = (np.arange(lengths.sum()) - evidence.starts[:-1].repeat(lengths)).astype(np.int32)
+        for done, (left, right) in enumerate(joins):
+            sides = np.zeros(count, np.int8)
+            sides[left], sides[right] = LEFT, RIGHT
+            merge(evidence, sides, columns)
+            progress(done / count / (_MOST_ROUNDS + 1))
+
+    cuts = [clade for join in joins for clade in join][:-1]
+    cuts = sorted(cuts, key=len)[-_MOST_CUTS:]
+    settled = 0  # cuts in a row that gained nothing
+    for done, clade in enumerate(cuts * _MOST_ROUNDS):
+        sides = np.full(count, RIGHT, np.int8)
+        sides[clade] = LEFT
+        settled = 0 if merge(evidence, sides, columns) > 1e-3 else settled + 1
+        if settled == len(cuts):
+            break
+        progress((1 + done / len(cuts)) / (_MOST_ROUNDS + 1))
+    return columns
+
+
+def _with_confidence(
+    rows: dict[str, str], distinct: list[str], compared: Comparison | None
+) -> AlignedFamily:
+    """`distinct` has the rows of the sequences that were compared, in their order."""
+    filled = letter_table([*distinct, "-" * len(distinct[0])]) != _GAP
+    table, by_rows = np.where(filled, 1, np.nan).astype(np.float32), {}
+    if compared:
+        table[filled], by_pair = confidences(compared, filled.nonzero()[1].astype(np.int32))
+        pairs = compared.evidence.pairs.tolist()
+        by_rows = {(distinct[pairs[k][0]], distinct[pairs[k][1]]): by_pair[k] for k in by_pair}
+    place = {row: index for index, row in enumerate(distinct)}
+    return AlignedFamily(
+        rows, read_only(table[[place.get(it, -1) for it in rows.values()]]), by_rows
+    )

@@ -1,0 +1,102 @@
+"""From sequences to the evidence that an alignment is built on and judged by."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..compute.narrow import Singles
+from ..compute.runner import Runner
+from ..compute.threads import Progress, parallel_map
+from ..mixdom import Model
+from .evidence import Evidence, consistent
+from .guide import Clique, cliques
+from .pairs import compare
+
+_ROUNDS = 2
+_CELLS_IN_A_JOB = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    evidence: Evidence  # with consistent weights
+    raw: Singles  # the same matches' posteriors
+    likeness: Floats  # for each pair, the expected share of right matches in a drawn alignment
+    voters: Integers  # the size of each pair's clique
+    strides: Integers
+
+
+def comparison(
+    model: Model, codes: Sequence[Integers], all_pairs: bool, run: Runner, progress: Progress
+) -> Comparison:
+    """Two or more sequences, none of them empty."""
+    count, lengths = len(codes), np.array([len(sequence) for sequence in codes])
+    groups = cliques(codes, len(model.alphabet.residues), all_pairs)
+    keys = [_pair_keys(group, count) for group in groups]
+    # A pair that lies in several cliques takes its weights from the first, which is the closest.
+    distinct, earliest = np.unique(np.concatenate(keys), return_index=True)
+    owners = np.arange(len(groups)).repeat([len(each) for each in keys])[earliest]
+    pairs = np.column_stack(np.divmod(distinct, count))
+    raw = _posteriors(model, codes, pairs, run, lambda share: progress(0.8 * share))
+    squares = [it @ it for it in np.split(raw.chance, raw.offsets[1:-1])]
+    likeness = np.array(squares) / lengths[pairs].min(axis=1)
+
+    weights = np.empty_like(raw.chance)
+
+    def transform(number: int) -> None:
+        members, own = groups[number].members, np.searchsorted(distinct, keys[number])
+        found = consistent(
+            raw, members, own, _sequence_weights(likeness[own], len(members)), _ROUNDS
+        )
+        parts = np.split(found, np.cumsum(raw.offsets[own + 1] - raw.offsets[own])[:-1])
+        for pair, part in zip(own, parts, strict=False):
+            if owners[pair] == number:
+                weights[raw.offsets[pair] : raw.offsets[pair + 1]] = part
+
+    parallel_map(transform, range(len(groups)), lambda share: progress(0.8 + 0.2 * share))
+    voters, strides = np.array([(len(it.members), it.stride) for it in groups])[owners].T
+    return Comparison(raw._replace(chance=weights), raw.chance, likeness, voters, strides)
+
+
+def _pair_keys(group: Clique, count: int) -> Integers:
+    first, second = np.triu_indices(len(group.members), 1)
+    return group.members[first] * count + group.members[second]
+
+
+def _sequence_weights(likeness: Floats, count: int) -> Floats:
+    """Near copies share one vote."""
+    copies = np.zeros((count, count))
+    copies[np.triu_indices(count, 1)] = likeness**4
+    weights = 1 / (1 + copies.sum(axis=0) + copies.sum(axis=1))
+    return weights / weights.sum()
+
+
+def _posteriors(
+    model: Model, codes: Sequence[Integers], pairs: Integers, run: Runner, progress: Progress
+) -> Evidence:
+    lengths = np.array([len(sequence) for sequence in codes])
+    starts, work = np.append(0, lengths.cumsum()), (lengths[pairs] + 100).prod(axis=1).cumsum()
+    size = min(_CELLS_IN_A_JOB, work[-1] // 4)
+    jobs = np.split(pairs, np.flatnonzero(np.diff(work // size)) + 1)
+
+    def inputs() -> Iterator[list[tuple[Integers, Integers]]]:
+        return ([(codes[x], codes[y]) for x, y in job] for job in jobs)
+
+    sizes: list[int] = []
+    parts: tuple[list[np.ndarray], ...] = [], [], []
+    for job, found in zip(jobs, run(partial(compare, model), inputs()), strict=True):
+        counts = [len(matches.chance) for matches in found]
+        first, second, chance = map(np.concatenate, zip(*found, strict=True))
+        first += starts[job[:, 0]].astype(np.int32).repeat(counts)
+        second += starts[job[:, 1]].astype(np.int32).repeat(counts)
+        for part, piece in zip(parts, (first, second, chance), strict=True):
+            part.append(piece)
+        sizes += counts
+        progress(work[len(sizes) - 1] / work[-1])
+    joined = []
+    for part in parts:
+        joined.append(np.concatenate(part))
+        part.clear()
+    return Evidence(starts, pairs, np.cumsum([0, *sizes]), *joined)

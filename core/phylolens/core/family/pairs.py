@@ -1,0 +1,95 @@
+"""Each pair's time and sparse match posteriors.
+
+A *scout*, which is the model cut down to one kind of state, looks at the whole lattice. Its
+expected counts give the time, and its matches give the band in which the full model then runs.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ..alphabet import DNA
+from ..arrays import Integers
+from ..mixdom import Model
+from ..mixdom.emissions import Emissions, class_singles, emission_tables
+from ..mixdom.factors import forward_factors
+from ..mixdom.model import Indels
+from .sites import class_frequencies, substitution_rate
+from .strips import Indices, Machine, Matches, Sweeper, band_around, machine, whole_band
+from .times import newton_time, time_table
+
+LEAST_POSTERIOR = 0.01
+_LEAST_SCOUTED, _BAND_MARGIN = 0.002, 4
+_WHOLE_LATTICE_CELLS, _ANCHOR_MARGIN = 25_000_000, 200
+
+# The scout only has to miss nothing, so its gaps are cheap: fragments of 2.5 residues, and
+# domains of 100 for long insertions and loose ends. Times are in substitutions per site.
+_SCOUT = Indels(
+    np.array([[0.07, 0.1], [0.039, 0.04]]), np.ones(1), np.ones((1, 1)), np.full((1, 1, 1), 0.6)
+)
+_SCOUT_TIME, _DNA_SCOUT_TIME = 1.5, 0.5
+_SHORTEST_TIME = 0.02  # identical residues do not show that a pair has had no time for indels
+_TIME_STEP = 0.02  # pairs whose times are this close, in ratio, share their tables
+
+
+@lru_cache(4)
+def _scout(model: Model) -> Machine:
+    time = _DNA_SCOUT_TIME if model.alphabet is DNA else _SCOUT_TIME
+    weights = class_frequencies(model)
+    match = np.tensordot(weights, model.spectrum.joint(time / substitution_rate(model)), 1)
+    emissions = Emissions(match[..., None], (weights @ class_singles(model))[:, None])
+    return machine(forward_factors(_SCOUT, time), emissions, 1)
+
+
+@lru_cache(512)
+def _machine(model: Model, step: int) -> Machine:
+    time = math.exp(step * _TIME_STEP)
+    return machine(
+        forward_factors(model.indels, time), emission_tables(model, time), model.shape[1]
+    )
+
+
+def compare(model: Model, pairs: Sequence[tuple[Integers, Integers]]) -> list[Matches]:
+    """The posteriors of each pair of coded sequences, at its own time."""
+    sweeper, scout, table, found = Sweeper(), _scout(model), time_table(model), []
+    size, shortest = len(model.alphabet.symbols), _SHORTEST_TIME / substitution_rate(model)
+    for x, y in pairs:
+        if len(x) * len(y) <= _WHOLE_LATTICE_CELLS:
+            band = whole_band(len(x), len(y))
+        else:
+            anchors = _anchors(x, y, len(model.alphabet.residues))
+            band = band_around(*anchors, len(x), len(y), _ANCHOR_MARGIN)
+        first, second, chance = sweeper.matches(scout, x, y, band, _LEAST_SCOUTED)
+        counts = np.bincount(x[first] * size + y[second], chance, size * size).astype(float)
+        time = max(newton_time(table, counts), shortest)
+        band = band_around(first, second, len(x), len(y), _BAND_MARGIN)
+        full = _machine(model, round(math.log(time) / _TIME_STEP))
+        found.append(sweeper.matches(full, x, y, band, LEAST_POSTERIOR))
+    return found
+
+
+def _anchors(x: Integers, y: Integers, letters: int) -> tuple[Indices, Indices]:
+    """The longest rising chain of words that each sequence has once, and chance would not share."""
+    size = math.ceil(math.log(10 * len(x) * len(y), letters))
+    once = []
+    for codes in (x, y):
+        words = np.convolve(codes % letters, letters ** np.arange(size), "valid")
+        distinct, places, counts = np.unique(words, return_index=True, return_counts=True)
+        once.append((distinct[counts == 1], places[counts == 1]))
+    _, in_x, in_y = np.intersect1d(once[0][0], once[1][0], return_indices=True)
+    order = once[0][1][in_x].argsort()
+    first, second = once[0][1][in_x][order], once[1][1][in_y][order]
+
+    lowest_ends: list[int] = []
+    ranks: list[int] = []
+    chain: list[int] = []
+    for place in second.tolist():
+        ranks.append(bisect_left(lowest_ends, place))
+        lowest_ends[ranks[-1] : ranks[-1] + 1] = [place]
+    for index in reversed(range(len(ranks))):
+        if ranks[index] == len(lowest_ends) - len(chain) - 1:
+            chain.append(index)
+    return first[chain].astype(np.int32), second[chain].astype(np.int32)
