@@ -28,4 +28,8 @@ EXPLORERS = (
         "How do these two sequences align, how sure is that, and which stretches evolve "
         "differently?",
     ),
+    Entry(
+        "structure",
+        "What is this protein's secondary structure, and what are the runner-up paths?",
+    ),
 )

@@ -51,13 +51,50 @@ def test_every_way_of_saving_gives_the_same_chains(text):
         (table("\t", rows=ROWS * 2), "two records are named 'one'"),
         (table("\t", rows=[("a", "MKV")]), "0 labels for 3"),
         (table("\t", ("id", "sequence", "mass")), "no labelled sequences found"),
-        (table("\t", rows=[]), "there are no sequences"),
+        (table("\t", rows=[]), "the table has no rows"),
         (">a\nMKVLAAGWTEDRHPQ1\nHHHHHHHHHHHHHHHH", "'1' at position 16"),
     ],
 )
 def test_a_bad_file_names_its_fault(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+PROTEIN = "MKVLAAGWTEDRHPQNSYFCIMKVLAAGWT"
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (PROTEIN.lower(), "?" * 30),
+        (f"  1 {PROTEIN[:10]} {PROTEIN[10:20]}\n 21 {PROTEIN[20:]}*\n", "?" * 30),
+        (f"my protein sequence\n>a\n{PROTEIN[:15]}\n{PROTEIN[15:]}\n", "?" * 30),
+        (f">a\n{PROTEIN[:27]}-{PROTEIN[27:]}--------\n{'-' * 25}\n", "?" * 30),
+        (f"# STOCKHOLM 1.0\na {PROTEIN}\n//\n", "?" * 30),
+        (f"Entry\tLength\tSequence\nP1\t30\t{PROTEIN}\n", "?" * 30),
+        (f">a\n{PROTEIN}\n{'HEC' * 10}\n", "HEC" * 10),
+        (f"{PROTEIN}\n{'HEC' * 10}\n", "HEC" * 10),
+        (f">a\n{PROTEIN[:18]}\n{PROTEIN[18:]}\n{'HEC' * 6}\n{'HEC' * 4}\n", "HEC" * 10),
+    ],
+    ids=range(9),
+)
+def test_a_query_may_come_bare_wrapped_or_with_labels(text, labels):
+    chains = hmm.read_queries(Upload("query", text.encode()), "ACDEFGHIKLMNPQRSTVWY", "HEC")
+    assert list(chains.records().values()) == [(PROTEIN, labels)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"my protein\n{PROTEIN}", "'>name'"),
+        (f">a\n{PROTEIN}\n{'HEC' * 9}", "27 labels for 30"),
+        ("ACGTTGCA" * 5, "looks like DNA"),
+        ("MKV!A", "'!' at position 4"),
+    ],
+)
+def test_a_doubtful_query_is_refused(text, cause):
+    with pytest.raises(InputError, match=f"^query: .*{cause}"):
+        hmm.read_queries(Upload("query", text.encode()), "ACDEFGHIKLMNPQRSTVWY", "HEC")
 
 
 def test_eight_states_are_reduced_only_for_a_three_state_model():

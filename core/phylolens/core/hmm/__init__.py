@@ -17,7 +17,7 @@ from .operators import (
     with_block,
 )
 from .ranking import best_paths
-from .reading import format_chains, read_chains
+from .reading import format_chains, read_chains, read_queries
 from .refinement import fit_context
 from .simulation import simulate
 from .training import Evaluation, em_pass, evaluate, train
@@ -52,6 +52,7 @@ __all__ = [
     "mutations",
     "random_model",
     "read_chains",
+    "read_queries",
     "repair",
     "save",
     "save_population",

@@ -18,7 +18,8 @@ MAX_LENGTH, MAX_LABELS = 1_000_000, 32
 
 _CODES = ("codes", "label_codes")
 # DSSP's classes, with the spellings of coil that are in use.
-_THREE_STATES = dict(zip("HGIEBCTSPL-~._", "HHHEECCCCCCCCC", strict=True))
+DSSP_LABELS = "HGIEBCTSPL-~._"
+_THREE_STATES = dict(zip(DSSP_LABELS, "HHHEECCCCCCCCC", strict=True))
 
 
 @lru_cache(64)
@@ -57,7 +58,7 @@ class Chains:
     @classmethod
     def of(
         cls,
-        records: Mapping[str, str | tuple[str, str]],
+        records: Mapping[str, str | tuple[str, str | None]],
         alphabet: str | None = None,
         labels: str | None = None,
     ) -> "Chains":
@@ -77,7 +78,8 @@ class Chains:
         labels = labels or (STRUCTURE_LABELS if found == set("HEC") else "".join(sorted(found)))
         if labels:
             check_symbols("the label set", labels, MAX_LABELS)
-        if labels == STRUCTURE_LABELS and set(labels) < found | set(labels) <= set(_THREE_STATES):
+        is_dssp = found & set("HE") and found <= set(DSSP_LABELS)
+        if labels == STRUCTURE_LABELS and is_dssp and found - set(labels):
             notify("labels were reduced to three: H, G and I to H, E and B to E, the rest to C")
             joined = joined.translate(str.maketrans(_THREE_STATES))
         elif strays := found - set(labels):

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, read_only
+from ..compute.threads import parallel_map
 from ..errors import InputError
 from .chains import Chains, alphabet_for
 
@@ -58,8 +59,12 @@ class Context:
 
     def log_factors(self, chains: Chains) -> Floats:
         """(symbols, labels)."""
-        batches = (chains.subset(range(*batch)) for batch in chains.batches(4096))
-        return np.concatenate([run_network(self.weights, batch)[0] for batch in batches])
+
+        def one(batch: tuple[int, int]) -> Floats:
+            return run_network(self.weights, chains.subset(range(*batch)))[0]
+
+        batches = chains.batches(4096)
+        return np.concatenate(parallel_map(one, batches)) if batches[1:] else one(batches[0])
 
 
 def check_size(channels: int, layers: int) -> None:

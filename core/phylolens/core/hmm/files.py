@@ -15,7 +15,8 @@ from ..io.files import about, asset, read_bytes
 from .blocks import Block
 from .context import Context, Weights
 from .evolution import Member, Population, Record, Settings
-from .model import BlockHMM
+from .model import BlockHMM, Scores
+from .trellis import checked_scores
 
 BUNDLED = ("secondary-structure",)
 MODEL_FORMAT, POPULATION_FORMAT, VERSION = "phylolens-block-hmm", "phylolens-population", 1
@@ -82,6 +83,21 @@ def from_document(document: object) -> BlockHMM:
             context=Context(Weights(**found["context"])) if found.get("context") else None,
             context_weight=found.get("context_weight", 1.0),
         )
+
+
+def load_scores(source: Source) -> Scores:
+    """Any HMM's scores, from JSON with the keys log_pi, log_A and log_b. null is minus infinity."""
+    with about(source):
+        document = documents.parse(read_bytes(source))
+        if not isinstance(document, dict) or not set(Scores._fields) <= set(document):
+            raise InputError("a file of scores is JSON with the keys log_pi, log_A and log_b")
+
+        def filled(values: Any, depth: int) -> Any:
+            if isinstance(values, list) and depth:
+                return [filled(it, depth - 1) for it in values]
+            return -np.inf if values is None else values
+
+        return Scores(*checked_scores(*(filled(document[name], 2) for name in Scores._fields)))
 
 
 def load_population(source: Source) -> Population:

@@ -256,7 +256,10 @@ class PathIndex:
         known = self._tallies.get((COUNT, 0.5))
         shallow, too_deep = known.grid.depth if known else 0, math.inf
         while known is None or not is_enough(known):
-            depth = int(min(2 * shallow or 16, (shallow + too_deep) / 2, self._most_depth))
+            # The log of the count rises a little slower than the depth.
+            lacking = math.log(place + 2) / math.log(known.running[-1] + 1) if known else 0
+            wanted = shallow * min(max(1.1 * lacking**1.4, 1.25), 4) + 16
+            depth = int(min(wanted, (shallow + too_deep) / 2, self._most_depth))
             if depth == shallow:
                 raise self._past_the_limit()
             if deeper := self._tally(COUNT, 0.5, depth):

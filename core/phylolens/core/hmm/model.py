@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Integers, distributions, non_negative, non_negative_number
+from ..compute.threads import Progress
 from ..errors import InputError, quoted
 from . import sweeps
 from .blocks import Block, Wiring, wiring_of
@@ -15,6 +16,8 @@ from .context import MAX_LOG_FACTOR, Context
 from .ranking import best_paths
 
 MAX_CONTEXT_WEIGHT = 3.0
+
+_BATCH = 1 << 18  # symbols between reports of progress
 
 
 class Scores(NamedTuple):
@@ -187,22 +190,23 @@ class BlockHMM:
         return found
 
     def _one_chain(self, sequence: str, labels: str | None = None) -> Chains:
-        record: Any = sequence, labels
-        return Chains.of({"sequence": record}, self.alphabet, self.labels)
+        return Chains.of({"sequence": (sequence, labels)}, self.alphabet, self.labels)
 
     def decode(self, sequence: str) -> Decoding:
         """Posterior decoding: the posteriors of the states, added up for each label."""
         return self.decode_all(self._one_chain(sequence))[0]
 
-    def decode_all(self, chains: Chains) -> list[Decoding]:
-        chains = chains.in_terms_of(self.alphabet, self.labels)
-        found = self.swept(chains, sweeps.POSTERIORS)
-        parts = zip(
-            found.log_likelihoods, np.split(found.posteriors, chains.bounds[1:-1]), strict=True
-        )
-        return [
-            Decoding(spelled(it.argmax(axis=1), self.labels), float(log), it) for log, it in parts
-        ]
+    def decode_all(self, chains: Chains, progress: Progress | None = None) -> list[Decoding]:
+        chains, decodings = chains.in_terms_of(self.alphabet, self.labels), []
+        for batch in chains.batches(_BATCH):
+            part = chains.subset(range(*batch))
+            found = self.swept(part, sweeps.POSTERIORS)
+            by_chain = np.split(found.posteriors, part.bounds[1:-1])
+            for log, it in zip(found.log_likelihoods.tolist(), by_chain, strict=True):
+                decodings.append(Decoding(spelled(it.argmax(axis=1), self.labels), log, it))
+            if progress:
+                progress(len(decodings) / len(chains))
+        return decodings
 
     def predict(self, sequence: str) -> str:
         """A label for each symbol."""

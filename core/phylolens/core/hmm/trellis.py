@@ -34,7 +34,7 @@ class Trellis(NamedTuple):
 
 
 def trellis_of(log_pi: ArrayLike, log_A: ArrayLike, log_b: ArrayLike) -> Trellis:
-    log_pi, log_A, log_b = _checked(log_pi, log_A, log_b)
+    log_pi, log_A, log_b = checked_scores(log_pi, log_A, log_b)
     length, states = log_b.shape
     steps = np.vstack([log_A, log_pi])
     sources, targets = np.nonzero(steps > -np.inf)
@@ -45,7 +45,7 @@ def trellis_of(log_pi: ArrayLike, log_A: ArrayLike, log_b: ArrayLike) -> Trellis
     return trellis._replace(best=_look_ahead(trellis)) if length else trellis
 
 
-def _checked(
+def checked_scores(
     log_pi: ArrayLike, log_A: ArrayLike, log_b: ArrayLike
 ) -> tuple[Floats, Floats, Floats]:
     start, steps, emitted = map(_scores, ("log_pi", "log_A", "log_b"), (log_pi, log_A, log_b))

@@ -1,0 +1,6 @@
+"""The Structure explorer, for `panel serve apps/*.py --address 127.0.0.1`."""
+
+from phylolens.explorer import StructureExplorer
+from phylolens.explorer.server import show_page
+
+show_page(StructureExplorer())

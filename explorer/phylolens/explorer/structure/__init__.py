@@ -1,0 +1,1 @@
+"""The Structure explorer: Block-HMMs, their evolution, and ranked paths."""

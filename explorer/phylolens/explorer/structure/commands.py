@@ -1,0 +1,307 @@
+"""`phylolens hmm ...`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from phylolens.core import InputError
+from phylolens.core.errors import notify, quoted
+
+from .. import terminal
+from ..terminal import AsJson, FigurePath
+
+if TYPE_CHECKING:
+    from phylolens.core import hmm
+
+BUNDLED = "secondary-structure"
+MAX_FIGURES, MAX_LISTED_STATES = 12, 200_000_000
+
+Queries = Annotated[
+    Path | None,
+    typer.Argument(
+        help="Any sequence file, or labelled sequences. With none, the bundled proteins."
+    ),
+]
+Data = Annotated[
+    Path, typer.Argument(help="A table of id, sequence and labels, or FASTA with lines of labels.")
+]
+ModelName = Annotated[str, typer.Option(help="secondary-structure, or a model or population file.")]
+Record = Annotated[str | None, typer.Option(help="The name of one record.")]
+Weight = Annotated[
+    float | None, typer.Option(help="0 leaves the blocks alone, and 1 is as trained.")
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="Where to save the model.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(
+        no_args_is_help=True, help="Block-HMMs: secondary structure and ranked paths."
+    )
+    for command in (predict, paths, train, evolve, show):
+        group.command()(command)
+    app.add_typer(group, name="hmm")
+
+
+def _opened(
+    file: Path | None, name: str, weight: float | None, record: str | None
+) -> tuple["hmm.BlockHMM", "hmm.Chains"]:
+    from dataclasses import replace
+
+    from phylolens.core import hmm
+
+    from .examples import example_chains
+
+    model = hmm.load(name)
+    model = model if weight is None else replace(model, context_weight=weight)
+    terms = model.alphabet, model.labels
+    chains = hmm.read_queries(file, *terms) if file else example_chains().in_terms_of(*terms)
+    if not file:
+        notify("no file was given, so these are the bundled example proteins")
+    if record is not None and record not in chains.names:
+        raise InputError(
+            f"no record is named {quoted(record)} in {quoted(', '.join(chains.names), 200)}"
+        )
+    return model, chains if record is None else chains.subset([chains.names.index(record)])
+
+
+def _put(text: str, output: Path | None, summary: dict[str, Any] | None) -> None:
+    from phylolens.core import io
+
+    if output:
+        io.write_whole(output, text)
+    if summary is not None:
+        sys.stdout.write(terminal.json_text(summary))
+    elif not output:
+        sys.stdout.write(text)
+
+
+def predict(
+    file: Queries = None,
+    model: ModelName = BUNDLED,
+    record: Record = None,
+    context_weight: Weight = None,
+    output: Output = None,
+    posteriors: Annotated[
+        Path | None,
+        typer.Option(help="Write them as TSV, or in PSIPRED's format if it ends in .ss2."),
+    ] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Label each symbol. If the file has labels too, report the share that is right."""
+    import numpy as np
+
+    from phylolens.core import io
+    from phylolens.core.hmm.training import judged
+
+    from . import reports
+    from .question import Question
+
+    terminal.check_outputs([file or Path(), Path(model)], figure, output, posteriors)
+    loaded, chains = _opened(file, model, context_weight, record)
+    is_psipred = posteriors and posteriors.suffix.lower() == ".ss2"
+    if is_psipred and (len(chains) > 1 or loaded.labels != "HEC"):
+        raise InputError("an .ss2 file holds H, E and C for one protein: choose it with --record")
+    with terminal.progress("Labelling") as progress:
+        decodings, records = loaded.decode_all(chains, progress), chains.records()
+    found = [
+        (name, text, it) for (name, (text, _)), it in zip(records.items(), decodings, strict=True)
+    ]
+    score = chains.run_lengths and judged(np.vstack([it.posteriors for it in decodings]), chains)
+    if score:
+        name = reports.accuracy_name(loaded.labels)
+        print(f"{name} {score.accuracy:.2%} of {score.symbols:,} labelled symbols", file=sys.stderr)
+    if posteriors:
+        whole = reports.psipred_file(*found[0][1:]) if is_psipred else None
+        io.write_whole(posteriors, whole or reports.posterior_table(found, loaded.labels))
+    if figure:
+        from . import pictures
+
+        if len(chains) > MAX_FIGURES:
+            notify(f"the figure shows the first {MAX_FIGURES} records")
+        asked = [Question(loaded, name, *records[name]) for name in chains.names[:MAX_FIGURES]]
+        plots = [pictures.structure_map(it, pictures.label_rows(it, None, None)) for it in asked]
+        stamp = {"model": Path(model).name, "context_weight": loaded.context_weight}
+        terminal.write_figure(figure, plots, stamp)
+    summary = {
+        "labels": loaded.labels,
+        "accuracy": score.accuracy if score else None,
+        "records": [{"name": name, **vars(it)} for name, _, it in found],
+    }
+    _put(reports.labelled_fasta(found), output, summary if as_json else None)
+
+
+def paths(
+    file: Queries = None,
+    model: ModelName = BUNDLED,
+    record: Record = None,
+    context_weight: Weight = None,
+    scores: Annotated[
+        Path | None, typer.Option(help="Any HMM instead: JSON with log_pi, log_A and log_b.")
+    ] = None,
+    rank: Annotated[str, typer.Option(help="Where to start, such as 1e30.")] = "1",
+    count: Annotated[int, typer.Option("--count", "-n", min=1, help="How many paths.")] = 10,
+    output: Output = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """List state paths in rank order, with the number and the mass of those as good as the last."""
+    from itertools import islice
+
+    from phylolens.core import hmm
+    from phylolens.core.hmm.files import load_scores
+
+    from . import reports
+    from .question import exact_rank, index_of, ranked
+
+    terminal.check_outputs([file or Path(), scores or Path(), Path(model)], figure, output)
+    start, loaded = exact_rank(rank), None
+    if scores and file:
+        raise InputError("give a sequence file or --scores, not both")
+    if scores:
+        tables, stamp = load_scores(scores), {"scores": scores.name}
+    else:
+        loaded, chains = _opened(file, model, context_weight, record)
+        if len(chains) > 1:
+            notify(f"these are the paths of {quoted(chains.names[0])}; --record chooses another")
+        tables = loaded.scores(chains.subset([0]).records()[chains.names[0]][0])
+        stamp = {"model": Path(model).name, "record": chains.names[0]}
+    index = index_of(tables)
+    if count * len(tables.log_b) > MAX_LISTED_STATES:
+        raise InputError(
+            f"at most {MAX_LISTED_STATES // len(tables.log_b):,} paths of this length can be listed"
+        )
+    index.unrank(start - 1)
+    source = index.iter_paths(start - 1) if start > 1 else hmm.best_paths(*tables)
+    rows = reports.path_rows(index, enumerate(islice(source, count), start), loaded)
+    last = ranked(index, rows[-1]["rank"])
+    for label, value, note in reports.rank_facts(last):
+        print(f"{label:21}{value} {note}".rstrip(), file=sys.stderr)
+    if figure:
+        from . import pictures
+
+        plots = [pictures.score_histogram(last), pictures.held_curve(last)]
+        terminal.write_figure(figure, plots, {**stamp, "rank": last.rank})
+    summary = {"log_likelihood": index.log_mass, "log_total": index.log_total, "paths": rows}
+    summary |= {"count": vars(last.count), "mass": vars(last.mass)}
+    _put(reports.path_table(rows), output, summary if as_json else None)
+
+
+def train(
+    data: Data,
+    output: ModelOutput,
+    model: Annotated[str | None, typer.Option(help="A model to start from.")] = None,
+    blocks: Annotated[int, typer.Option(help="Or else a random layout of this many.")] = 26,
+    passes: Annotated[int, typer.Option(min=0, help="Of Baum-Welch.")] = 30,
+    context_epochs: Annotated[
+        int, typer.Option(min=0, help="Then fit a context, which needs a lot of data.")
+    ] = 0,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Fit a model's parameters to labelled sequences."""
+    from phylolens.core import hmm
+
+    terminal.check_outputs([data, Path(model or "")], figure, output)
+    given = hmm.load(model) if model else None
+    chains = hmm.read_chains(data, *((given.alphabet, given.labels) if given else ()))
+    with terminal.progress("Baum-Welch") as progress:
+        start = given or hmm.random_model(chains, blocks, seed)
+        trained = hmm.train(start, chains, passes, progress=progress)
+    if context_epochs:
+        with terminal.progress("Context") as progress:
+            trained = hmm.fit_context(trained, chains, context_epochs, seed=seed, progress=progress)
+    hmm.save(trained, output)
+    score = hmm.evaluate(trained, chains)
+    print(f"{trained}: {score.accuracy:.2%} right on the training data", file=sys.stderr)
+    _describe(
+        trained, as_json, figure, {"data": data.name, "passes": passes, "seed": seed}, vars(score)
+    )
+
+
+def evolve(
+    data: Data,
+    output: ModelOutput,
+    generations: Annotated[int, typer.Option(min=0, help="In all, resumed ones included.")] = 50,
+    population: Annotated[int, typer.Option(help="Models that survive each generation.")] = 12,
+    blocks: Annotated[int, typer.Option(help="In each model.")] = 26,
+    passes: Annotated[int, typer.Option(help="Of Baum-Welch, for each child.")] = 4,
+    held_out: Annotated[float, typer.Option(help="The share of chains that judges fitness.")] = 0.3,
+    seed: Seed = 0,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(help="Save each generation here, and resume from it if it exists."),
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Design a model for labelled sequences with the genetic algorithm."""
+    from phylolens.core import hmm
+    from phylolens.core.compute.runner import runner
+
+    terminal.check_outputs([data], figure, output, checkpoint)
+    settings, chains = (
+        hmm.Settings(population, blocks, passes, held_out, seed),
+        hmm.read_chains(data),
+    )
+    last = hmm.load_population(checkpoint) if checkpoint and checkpoint.exists() else None
+    if last and last.settings != settings:
+        saved = " ".join(f"--{k.replace('_', '-')} {v}" for k, v in vars(last.settings).items())
+        raise InputError(f"the checkpoint was made with other settings: {saved}")
+    with runner(scheduler) as run:
+        for made in hmm.evolve(chains, generations, last or settings, run=run):
+            last, (fitness, _, accuracy, states) = made, made.history[-1]
+            if checkpoint:
+                hmm.save_population(made, checkpoint)
+            line = f"fitness {fitness:.4f}, held-out accuracy {accuracy:.2%}, {states} states"
+            print(f"generation {made.generation}: {line}", file=sys.stderr)
+    assert last
+    hmm.save(last.best, output)
+    history = {"history": [record._asdict() for record in last.history]}
+    _describe(last.best, as_json, figure, {"data": data.name, **vars(settings)}, history, last)
+
+
+def show(
+    model: Annotated[str, typer.Argument(help="A model or population file.")] = BUNDLED,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """List a model's blocks."""
+    from phylolens.core import hmm
+
+    terminal.check_outputs([Path(model)], figure)
+    loaded = hmm.load(model)
+    _describe(loaded, as_json, figure, {"model": Path(model).name}, {})
+    if not as_json:
+        print(repr(loaded).strip("<>"))
+        print(*(f"{k + 1:3}  {block}" for k, block in enumerate(loaded.blocks)), sep="\n")
+
+
+def _describe(
+    model: "hmm.BlockHMM",
+    as_json: bool,
+    figure: Path | None,
+    stamp: dict[str, Any],
+    more: dict[str, Any],
+    population: "hmm.Population | None" = None,
+) -> None:
+    if figure:
+        from . import model_pictures as draw
+
+        evolution = (
+            [draw.fitness_curves(population), draw.population_chart(population)]
+            if population
+            else []
+        )
+        terminal.write_figure(figure, [draw.block_graph(model), *evolution], stamp)
+    if as_json:
+        shape = {"alphabet": model.alphabet, "labels": model.labels, "states": len(model.stay)}
+        sys.stdout.write(
+            terminal.json_text(shape | {"blocks": list(map(vars, model.blocks))} | more)
+        )

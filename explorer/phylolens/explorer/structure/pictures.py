@@ -1,0 +1,171 @@
+"""A sequence's labels, and its ranked paths, as plots."""
+
+import math
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from phylolens.core.alphabet import DNA, PROTEIN
+from phylolens.core.hmm.chains import STRUCTURE_LABELS
+
+from ..plots import AlignmentText, Strip, Tracks
+from ..plots.drawing import Drawing, Shape, box, joined
+from ..plots.style import GREEN, INK, MUTED, RULE, residue_colours, round_numbers
+from . import wording
+from .question import Question, Ranked
+
+PATH_ROW = "ranked path"
+
+_ROW, _MOST_POSITIONS, _MOST_BARS = 0.25, 4000, 90
+
+
+def label_rows(question: Question, path: Ranked | None, before: Question | None) -> dict[str, str]:
+    rows = {"observed": question.observed} if question.is_observed else {}
+    rows["predicted"] = question.decoding.labels
+    if before:
+        rows["before the edit"] = before.decoding.labels
+    return rows | ({PATH_ROW: question.labels_of(path)} if path else {})
+
+
+def posterior_tracks(question: Question) -> Tracks:
+    names, colours = zip(*wording.swatches(question.model.labels).items(), strict=True)
+    return Tracks(question.decoding.posteriors, names, colours=colours)
+
+
+def structure_map(
+    question: Question, rows: Mapping[str, str], tracks: Tracks | None = None
+) -> Drawing:
+    """A cartoon of each row of labels, over the posteriors."""
+    labels, length = question.model.labels, len(question.sequence)
+    heights = {name: 1.02 + _ROW * (len(rows) - k - 0.4) for k, name in enumerate(rows)}
+    shapes = [
+        Shape(
+            joined(
+                [
+                    it
+                    for name, row in rows.items()
+                    for it in _runs(row, label, labels, heights[name])
+                ]
+            ),
+            colour,
+        )
+        for label, colour in reversed(wording.label_colours(labels).items())
+    ]
+    return Drawing(
+        f"Labels of {question.name}",
+        (0.5, length + 0.5, 0, 1.06 + _ROW * len(rows)),
+        shapes,
+        swatches=wording.swatches(labels),
+        x_label="position",
+        y_ticks={0: "0", 0.5: "posterior 0.5", 1: "1"} | {y: name for name, y in heights.items()},
+        tracks=tracks or posterior_tracks(question),
+        height=1.9 + 0.2 * len(rows),
+    )
+
+
+def _runs(row: str, label: str, labels: str, middle: float) -> list[np.ndarray]:
+    """Helices are bars, strands are arrows and coils are lines."""
+    stride, pieces = -(-len(row) // _MOST_POSITIONS), []
+    look = label if labels == STRUCTURE_LABELS else "H"
+    half = _ROW * {"H": 0.3, "E": 0.19, "C": 0.06}[look]
+    for run in re.finditer(f"{re.escape(label)}+", row[::stride]):
+        left, right = run.start() * stride + 0.5, min(run.end() * stride, len(row)) + 0.5
+        if look == "E":
+            neck = max(left, right - max(1, len(row) / 130))
+            side = np.array([left + 1j * half, neck + 1j * half, neck + 2j * half])
+            pieces.append(np.concatenate([side, [right], side[::-1].conj()]) + 1j * middle)
+        else:
+            pieces.append(box(left, right, middle - half, middle + half))
+    return pieces
+
+
+def structure_text(question: Question, rows: Mapping[str, str]) -> AlignmentText:
+    model = question.model
+    tints = {label: f"{colour}55" for label, colour in wording.label_colours(model.labels).items()}
+    is_dna = model.alphabet == DNA.residues
+    letters = residue_colours(is_dna) if is_dna or model.alphabet == PROTEIN.residues else {}
+    return AlignmentText(
+        [question.name, *rows],
+        [question.sequence, *rows.values()],
+        is_dna,
+        [Strip("confidence", question.decoding.confidence, MUTED)],
+        "Residue by residue",
+        palettes=[letters, *[tints] * len(rows)],
+    )
+
+
+def _bars(path: Ranked) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Edges in bits behind the best path, and each bar's log10 count and running log10 share."""
+    centres, counts = path.histogram
+    logs = np.array([math.log(count) if count else -math.inf for count in counts])
+    bits = (centres[0] - centres) / math.log(2)
+    starts = np.arange(0, len(logs), -(-len(logs) // _MOST_BARS))
+    half = bits[1] / 2 if len(bits) > 1 else 1 / 16
+    shares = np.logaddexp.accumulate(np.logaddexp.reduceat(logs + centres, starts))
+    shares = np.minimum(shares - path.index.log_mass, 0)
+    edges = np.append(bits[starts] - half, bits[-1] + half)
+    return edges, np.logaddexp.reduceat(logs, starts) / math.log(10), shares / math.log(10)
+
+
+def _powers(low: float, high: float) -> dict[float, str]:
+    return {at: wording.power(round(at)) for at in round_numbers(low, high, False) if at % 1 == 0}
+
+
+def score_histogram(path: Ranked) -> Drawing:
+    edges, counts, shares = _bars(path)
+    top, floor = 1.05 * max(counts.max(), 3), -0.02 * max(counts.max(), 3)
+    here = min(path.bits_behind, edges[-1])
+    bars = [
+        (left, right, count, share)
+        for left, right, count, share in zip(edges, edges[1:], counts, shares, strict=False)
+        if count >= 0
+    ]
+    # The bars with tips are clear, and lie over the two fills, so that a drag sends only those.
+    above = [
+        box(left, min(right, here), floor, count) for left, right, count, _ in bars if left < here
+    ]
+    below = [
+        box(max(left, here), right, floor, count) for left, right, count, _ in bars if right > here
+    ]
+    shapes = [Shape(joined(above), GREEN), Shape(joined(below), RULE)]
+    for left, right, count, share in bars:
+        tip = f"{wording.magnitude(count)} paths, {max(left, 0):.1f} to {right:.1f} bits behind; "
+        tip += f"those down to here hold about {wording.magnitude(share)}"
+        shapes.append(Shape(box(left, right, floor, count), "#ffffff00", "#ffffff", 0.6, tip))
+    shapes.append(Shape(here + 1j * np.array([floor, top]), line=INK, width=1.5))
+    return Drawing(
+        "Scores of the paths",
+        (edges[0], edges[-1], floor, top),
+        shapes,
+        swatches={"at least as good as the ranked path": GREEN, "worse": RULE},
+        x_label="bits behind the best path",
+        y_label="paths in the bar",
+        y_ticks=_powers(0, top),
+        height=2.3,
+    )
+
+
+def held_curve(path: Ranked) -> Drawing:
+    edges, _, shares = _bars(path)
+    low, high = np.array(path.log_shares) / math.log(10)
+    margin = max(0.06 * (shares[-1] - shares[0]), 1)
+    bottom, top = shares[0] - margin, shares[-1] + margin
+    here, curve = min(path.bits_behind, edges[-1]), edges[1:] + 1j * shares
+    filled = [edges[0] + 1j * bottom, edges[0] + 1j * shares[0], *curve[edges[1:] < here]]
+    filled += [here + 1j * np.interp(here, edges[1:], shares), here + 1j * bottom]
+    bounds = f"between {wording.magnitude(low, -1)} and {wording.magnitude(high, 1)}"
+    shapes = [
+        Shape(np.array(filled), f"{GREEN}44", tip=f"these paths hold {bounds}"),
+        Shape(curve, line=GREEN, width=2),
+        Shape(here + 1j * np.array([bottom, top]), line=INK, width=1.5),
+    ]
+    return Drawing(
+        "Posterior held by the paths above a score",
+        (edges[0], edges[-1], bottom, top),
+        shapes,
+        x_label="bits behind the best path",
+        y_label="posterior held",
+        y_ticks=_powers(bottom, min(top, 0)),
+        height=1.7,
+    )

@@ -1,0 +1,113 @@
+"""Results as text: files, tables, JSON and headline figures."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from phylolens.core import hmm
+from phylolens.core.hmm.chains import STRUCTURE_LABELS
+from phylolens.core.hmm.ranking import RankedPath
+
+from . import wording
+from .question import Question, Ranked
+
+Facts = list[list[str]]
+Prediction = tuple[str, str, hmm.Decoding]  # a name, a sequence and its decoding
+
+
+def labelled_fasta(predictions: Iterable[Prediction]) -> str:
+    return "".join(
+        f">{'_'.join(name.split())}\n{sequence}\n{decoding.labels}\n"
+        for name, sequence, decoding in predictions
+    )
+
+
+def posterior_table(predictions: Iterable[Prediction], labels: str) -> str:
+    lines = ["\t".join(["sequence", "position", "symbol", "label", *(f"p_{it}" for it in labels)])]
+    layout = "%s\t%d\t%s\t%s" + "\t%.5f" * len(labels)
+    for name, sequence, decoding in predictions:
+        # A spreadsheet would run a name that starts like a formula.
+        name = "'" * name.startswith(tuple('=+-@"')) + " ".join(name.split())
+        rows = enumerate(zip(sequence, decoding.labels, decoding.posteriors.tolist(), strict=True))
+        lines += [layout % (name, k + 1, symbol, label, *row) for k, (symbol, label, row) in rows]
+    return "\n".join(lines) + "\n"
+
+
+def psipred_file(sequence: str, decoding: hmm.Decoding) -> str:
+    """PSIPRED's .ss2, whose columns are coil, helix and strand."""
+    rows = enumerate(zip(sequence, decoding.labels, decoding.posteriors, strict=True), start=1)
+    return "# PSIPRED VFORMAT (phylolens)\n\n" + "".join(
+        f"{k:4d} {symbol} {label}  {coil:6.3f} {helix:6.3f} {strand:6.3f}\n"
+        for k, (symbol, label, (helix, strand, coil)) in rows
+    )
+
+
+def path_rows(
+    index: hmm.PathIndex, paths: Iterable[tuple[int, RankedPath]], model: hmm.BlockHMM | None
+) -> list[dict[str, Any]]:
+    return [
+        {"rank": rank, "log_joint": score, "log_posterior": score - index.log_mass}
+        | ({"labels": model.labelled_path(states, score).labels} if model else {})
+        | {"states": states}
+        for rank, (states, score) in paths
+    ]
+
+
+def path_table(rows: Sequence[dict[str, Any]]) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, tuple):
+            return " ".join(map(str, value))
+        return f"{value:.8f}" if isinstance(value, float) else str(value)
+
+    return "".join("\t".join(map(cell, row)) + "\n" for row in [rows[0], *map(dict.values, rows)])
+
+
+def accuracy_name(labels: str) -> str:
+    return "Q3" if labels == STRUCTURE_LABELS else "Accuracy"
+
+
+def headline(question: Question, before: Question | None) -> Facts:
+    """A label, a value and a note for each figure."""
+    found, labels = question.decoding, question.model.labels
+    shares = ", ".join(
+        f"{found.labels.count(it) / len(found.labels):.0%} {it}" for it in labels[:6]
+    )
+    facts = [["Length", f"{len(found.labels):,}", shares]]
+    facts.append(["Confidence", f"{found.confidence.mean():.2f}", "mean posterior"])
+    if question.is_observed:
+        was = f"was {question.accuracy_of(before.decoding.labels):.1%}" if before else "as observed"
+        facts.append([accuracy_name(labels), f"{question.accuracy_of(found.labels):.1%}", was])
+    if before:
+        moved = sum(a != b for a, b in zip(found.labels, before.decoding.labels, strict=True))
+        facts.append(["Changed by the edit", str(moved), "positions"])
+    return facts
+
+
+def rank_facts(path: Ranked) -> Facts:
+    low, high = (log / math.log(10) for log in path.log_shares)
+    count, total = path.count, path.index.log_total / math.log(10)
+    shares = wording.between(wording.magnitude(low, -1), wording.magnitude(high, 1))
+    every = wording.big(round(10**total)) if total < 6 else wording.magnitude(total)
+    return [
+        ["Rank", wording.big(path.rank), f"of {every}; {path.bits_behind:.2f} bits behind"],
+        [
+            "Paths as good",
+            wording.between(wording.big(count.lower, -1), wording.big(count.upper, 1)),
+            "",
+        ],
+        ["Posterior they hold", wording.magnitude(high) if high - low < 1e-3 else shares, ""],
+    ]
+
+
+def model_facts(
+    model: hmm.BlockHMM, now: hmm.Evaluation, before: hmm.Evaluation | None, is_own_data: bool
+) -> Facts:
+    gain = f"{100 * (now.accuracy - before.accuracy):+.2f} by the edit" if before else "no context"
+    fitter = f"{now.fitness - before.fitness:+.4f}" if before else ""
+    judged_on = "held-out chains" if is_own_data else "simulated chains"
+    facts = [
+        ["States", str(len(model.stay)), f"in {len(model.wiring.live)} blocks"],
+        [f"{accuracy_name(model.labels)} on {judged_on}", f"{now.accuracy:.1%}", gain],
+        ["Fitness", f"{now.fitness:.4f}", fitter],
+    ]
+    return [[label, *(text.replace("-", "−") for text in rest)] for label, *rest in facts]

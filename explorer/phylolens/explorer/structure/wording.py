@@ -1,0 +1,47 @@
+"""Names, colours and numbers as the Structure explorer shows them."""
+
+import math
+
+from phylolens.core.hmm.chains import STRUCTURE_LABELS
+
+from ..plots.style import BLUE, RED, category_colours
+
+COIL = "#c3cbd5"
+
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+
+def label_colours(labels: str) -> dict[str, str]:
+    colours = [RED, BLUE, COIL] if labels == STRUCTURE_LABELS else category_colours(len(labels))
+    return dict(zip(labels, colours, strict=True))
+
+
+def label_names(labels: str) -> dict[str, str]:
+    names = ["helix (H)", "strand (E)", "coil (C)"] if labels == STRUCTURE_LABELS else labels
+    return dict(zip(labels, names, strict=True))
+
+
+def swatches(labels: str) -> dict[str, str]:
+    return dict(zip(label_names(labels).values(), label_colours(labels).values(), strict=True))
+
+
+def power(exponent: int) -> str:
+    return "1" if exponent == 0 else "10" + str(exponent).translate(_RAISED)
+
+
+def magnitude(log10: float, side: int = 0) -> str:
+    """Two digits of 10 ** log10, rounded down, to the nearest or up as `side` is -1, 0 or 1."""
+    exponent = math.floor(log10)
+    tenths = (round, math.ceil, math.floor)[side](round(10 ** (log10 - exponent + 1), 6))
+    exponent, tenths = (exponent + 1, 10) if tenths == 100 else (exponent, tenths)
+    if -3 <= exponent <= 3:
+        return f"{tenths * 10.0 ** (exponent - 1):g}"
+    return f"{tenths / 10:g}×" * (tenths != 10) + power(exponent)
+
+
+def big(number: int, side: int = 0) -> str:
+    return f"{number:,}" if number < 10**6 else magnitude(math.log10(number), side)
+
+
+def between(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
