@@ -13,6 +13,7 @@ from .ranked import RankedAlignment, ranked_alignments
 from .simulation import SimulatedPair, simulate
 from .special_cases import tkf91, tkf92
 from .surfaces import axis_around, sharpening_surface, surface
+from .transducers import distil, labelled_pair
 from .transitions import Transitions, pair_transitions, singlet_transitions
 
 __all__ = [
@@ -32,9 +33,11 @@ __all__ = [
     "alignment_log_likelihood",
     "axis_around",
     "default_model",
+    "distil",
     "expected_counts",
     "fit_time",
     "from_document",
+    "labelled_pair",
     "load",
     "log_likelihood",
     "log_likelihoods",
