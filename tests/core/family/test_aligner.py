@@ -225,6 +225,6 @@ def test_other_programs_read_our_files(layout, tmp_path):
         assert "*" in read[0].letter_annotations["posterior_probability"]
     if shutil.which("hmmbuild"):
         (tmp_path / "in").write_text(text)
-        command = ["hmmbuild", "--cpu", "0", "--informat", layout.replace("fasta", "afa")]
-        subprocess.run([*command, "-O", "out", "hmm", "in"], cwd=tmp_path, check=True)
+        command = ["hmmbuild", "--cpu", "0", "-O", "out", "hmm", "in"]
+        subprocess.run(command, cwd=tmp_path, check=True)
         assert io.read_sequences(tmp_path / "out") == ungapped(found)
