@@ -1,0 +1,1 @@
+"""Grammars built by elaboration, their parsers, and structural alignment."""

@@ -1,0 +1,183 @@
+"""Which cells a parser visits, and where it keeps them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..compute.jit import kernel
+from ..compute.lanes import WIDTH
+from ..errors import InputError
+from .layout import EMPTY, FIRST_CELL, Cells, Program
+from .program import Codes
+
+MAX_BYTES = 3 << 29
+MAX_SPLITS = 2e10  # about a minute
+
+_BINS, _BINS_PER_NAT = 400, 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """Cells as pairs of cutpoints, in the order of `layout.Cells`, with the whole pair last.
+
+    `starts` and `ends` are (2, cutpoints): positions in x and y. `partners` may fix the fold.
+    """
+
+    starts: Integers
+    ends: Integers
+    start: Integers
+    end: Integers
+    partners: Codes | None = None
+
+    def __len__(self) -> int:
+        return len(self.start) - FIRST_CELL - 1
+
+
+def cell_bytes(program: Program, tables: int) -> int:
+    """For a narrow cell, if `tables` passes each keep their values."""
+    return int(96 + 8 * tables * (program.stored[0] + program.forks[0]))
+
+
+def check_size(lengths: tuple[int, int], needed: float, splits: float, advice: str) -> None:
+    what = f"{lengths[0]:,} × {lengths[1]:,}" if lengths[1] else f"{lengths[0]:,}"
+    if needed > MAX_BYTES:
+        raise InputError(
+            f"parsing {what} letters would take {needed / 2**30:,.1f} GiB, past the limit of "
+            f"{MAX_BYTES / 2**30:g} GiB; {advice}"
+        )
+    if splits > MAX_SPLITS:
+        raise InputError(
+            f"parsing {what} letters would try {splits:.1e} forks, past the limit of "
+            f"{MAX_SPLITS:.0e}; {advice}"
+        )
+
+
+def all_cells(lengths: tuple[int, int]) -> int:
+    rows, columns = lengths
+    return math.comb(rows + 2, 2) * math.comb(columns + 2, 2) - (rows + 1) * (columns + 1)
+
+
+def _every_cutpoint(lengths: tuple[int, int]) -> Integers:
+    rows, columns = lengths
+    points = np.zeros((2, 1 + (rows + 1) * (columns + 1)), dtype=np.int64)
+    grid = points[:, 1:].reshape(2, rows + 1, columns + 1)
+    grid[0], grid[1] = np.arange(rows + 1)[:, None], np.arange(columns + 1)
+    return points
+
+
+def regular(lengths: tuple[int, int], side: str) -> Envelope:
+    """The suffixes of both sequences, or their prefixes if the grammar emits on the right."""
+    points = _every_cutpoint(lengths)
+    count = points.shape[1] - 1
+    fixed = np.pad(np.ones(count - 1, dtype=np.int64), (FIRST_CELL, 1))
+    if side == "left":
+        moving = np.pad(np.arange(count - 1, 0, -1), (FIRST_CELL, 1))
+        return Envelope(points, points[:, [0, -1]].copy(), moving, fixed)
+    moving = np.pad(np.arange(2, count + 1), (FIRST_CELL, 1))
+    return Envelope(points[:, :2].copy(), points, fixed, moving)
+
+
+def scored(
+    cutpoints: Floats, spans: tuple[Floats, Floats], floor: float, most: float = math.inf
+) -> tuple[Envelope, float]:
+    """The cells whose log score reaches `floor`, raised if need be to keep `most`, and that floor.
+
+    A cell's score is the sum of its span's in x and in y, its worse cutpoint's, and half of the
+    other's, because two cutpoints of one alignment are far from independent. No score is above 0.
+    """
+    cutpoints[0, 0] = cutpoints[-1, -1] = spans[0][0, -1] = spans[1][0, -1] = 0
+    points = np.pad(np.array(np.nonzero(cutpoints >= floor)), [(0, 0), (1, 0)])
+    scores, counts = cutpoints[points[0], points[1]], np.zeros(_BINS, dtype=np.int64)
+    _select(points, scores, *spans, floor, counts, np.empty((2, 0), dtype=np.int64))
+    if counts.sum() > most:
+        floor = -max(np.searchsorted(counts.cumsum(), most) - 1e-9, 0) / _BINS_PER_NAT
+    chosen = np.zeros((2, min(counts.sum(), max(most, counts[0])) + FIRST_CELL + 1), dtype=np.int64)
+    count = _select(points, scores, *spans, floor, counts, chosen)
+    return Envelope(points, points, chosen[0, : count + 1], chosen[1, : count + 1]), floor
+
+
+def whole(lengths: tuple[int, int]) -> Envelope:
+    rows, columns = (length + 1 for length in lengths)
+    spans = np.zeros((rows, rows)), np.zeros((columns, columns))
+    return scored(np.zeros((rows, columns)), spans, -1.0)[0]
+
+
+@kernel
+def _select(
+    points: Integers,
+    scores: Floats,
+    spans_x: Floats,
+    spans_y: Floats,
+    floor: float,
+    counts: Integers,
+    chosen: Integers,
+) -> int:
+    """Count cells by score or, if `chosen` has room, list them."""
+    cell = FIRST_CELL
+    for end in range(1, len(scores)):
+        j, m = points[0, end], points[1, end]
+        for start in range(end - 1, 0, -1):
+            if points[1, start] > m:
+                continue
+            score = 0.5 * (scores[start] + scores[end] + min(scores[start], scores[end]))
+            score += spans_x[points[0, start], j] + spans_y[points[1, start], m]
+            if score >= floor and chosen.shape[1]:
+                chosen[0, cell], chosen[1, cell] = start, end
+                cell += 1
+            elif score >= floor:
+                counts[min(int(-score * _BINS_PER_NAT), _BINS - 1)] += 1
+    return cell
+
+
+def laid_out(envelope: Envelope, program: Program, ring: int) -> Cells:
+    """With a `ring`, only that many of the latest cells keep their values."""
+    (start_x, start_y), (end_x, end_y) = envelope.starts, envelope.ends
+    size, starts = len(envelope.start), len(start_x)
+    grid = (end_x[-1] + 1) * (end_y[-1] + 1)
+    # A start is never past its end, so the index is a triangle after a first, absent column.
+    heights = np.minimum(np.arange(len(end_x)), starts) if starts == len(end_x) else starts
+    heights = np.concatenate([[starts], np.broadcast_to(heights, len(end_x))[1:]])
+    slots = size if program.forks[1] else 0
+
+    def zeros(count: int) -> Integers:
+        return np.zeros(count, dtype=np.int64)
+
+    cells = Cells(
+        envelope.start, envelope.end, start_x, start_y, end_x, end_y, zeros(grid), zeros(grid),
+        heights.cumsum() - heights, zeros(heights.sum() + starts), zeros(size), zeros(size),
+        zeros(slots), zeros(starts + 1 if slots else 0), zeros(slots), zeros(slots + 1),
+    )  # fmt: skip
+    _lay_out(cells, program.stored, program.forks // WIDTH, ring)
+    return cells
+
+
+@kernel
+def _lay_out(cells: Cells, stored: Integers, fork_vectors: Integers, ring: int) -> None:
+    start, end, past = cells.start, cells.end, len(cells.start) - 1
+    stride, used = cells.end_y[-1] + 1, stored[1]
+    for point in range(1, len(cells.start_x)):
+        cells.start_at[cells.start_x[point] * stride + cells.start_y[point]] = point
+    for point in range(1, len(cells.end_x)):
+        cells.end_at[cells.end_x[point] * stride + cells.end_y[point]] = point
+    cells.wide[EMPTY] = 1
+    for cell in range(FIRST_CELL, past):
+        p, q = start[cell], end[cell]
+        wide = int(cells.start_x[p] == cells.end_x[q] or cells.start_y[p] == cells.end_y[q])
+        used = stored[1] if ring and used >= ring * stored[1] else used
+        cells.index[cells.column[q] + p], cells.wide[cell], cells.offset[cell] = cell, wide, used
+        used += stored[wide]
+    cells.offset[past] = ring * stored[1] + stored[1] if ring else used
+    if not len(cells.slot):
+        return
+    for cell in range(FIRST_CELL, past):
+        cells.slot[cell] = cells.first_slot[start[cell] + 1]
+        cells.first_slot[start[cell] + 1] += 1
+    for point in range(1, len(cells.first_slot)):
+        cells.first_slot[point] += cells.first_slot[point - 1]
+    for cell in range(FIRST_CELL, past):
+        slot = cells.slot[cell] = cells.slot[cell] + cells.first_slot[start[cell]]
+        cells.slot_end[slot], cells.slot_offset[slot + 1] = end[cell], fork_vectors[cells.wide[cell]]
+    for slot in range(1, len(cells.slot_offset)):
+        cells.slot_offset[slot] += cells.slot_offset[slot - 1]

@@ -1,0 +1,268 @@
+"""The immutable grammar and its seven elaborations (Large and Holmes 2026)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..alphabet import DNA, PROTEIN, Alphabet, surely_dna
+from ..arrays import Integers, non_negative_number
+from ..errors import InputError
+from .chains import MAX_RATE, Chain
+from .elaborations import Draft, Step, checked
+from .parts import Links, Part, Recursion, Site, check_termination, offspring
+from .program import Packed
+from .rules import Rule, RuleSet, written_out
+
+# Cells whose estimated posterior is below this lie outside the envelopes. 0 switches them off.
+CUTOFF = 1e-7
+
+
+class Language:
+    """What a singlet grammar and a pair grammar have in common: rules, and their normal form."""
+
+    rule_set: RuleSet
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.rule_set.rules
+
+    @cached_property
+    def packed(self) -> Packed:
+        return Packed(self.rule_set)
+
+    @cached_property
+    def packed_for_best(self) -> Packed:
+        return Packed(self.rule_set, best=True)
+
+    @property
+    def is_regular(self) -> bool:
+        return bool(self.packed.side)
+
+    @property
+    def nullability(self) -> dict[str, float]:
+        """The probability that each nonterminal yields no letter."""
+        form = self.packed.form
+        return dict(zip(form.symbols[:-1], form.nullability.tolist(), strict=False))
+
+    @property
+    def normal_rules(self) -> tuple[Rule, ...]:
+        """Rules with no ε and no unit step, which give nonempty strings the same probability."""
+        return self.packed.form.rules
+
+    def encode(self, sequence: str, name: str = "the sequence") -> Integers:
+        alphabet = self.rule_set.alphabet
+        codes = alphabet.encode(sequence, name)
+        if alphabet is PROTEIN and surely_dna(sequence):
+            raise InputError(f"{name} looks like DNA or RNA, but the grammar is for protein")
+        return codes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grammar(Language):
+    """A proper grammar for one sequence at equilibrium. Begin with `links`, and elaborate.
+
+    Each elaboration names the part that it changes, and returns a new grammar. `steps` records
+    them, and the first part is the outermost list.
+    """
+
+    alphabet: Alphabet
+    parts: Mapping[str, Part]
+    chains: Mapping[str, Chain]
+    steps: tuple[Step, ...]
+
+    def __post_init__(self) -> None:
+        if not self.parts:
+            raise InputError("a recipe needs at least its links step")
+        check_termination(self.parts)
+        object.__setattr__(self, "parts", MappingProxyType(dict(self.parts)))
+        object.__setattr__(self, "chains", MappingProxyType(dict(self.chains)))
+
+    def emit(
+        self, part: str, chain: str | Chain = "residue", side: str | int = "left", speed: float = 1
+    ) -> "Grammar":
+        """CTMC expansion: a bare part emits one word of a chain.
+
+        The word goes to the "left" or "right" of the rest, or is "paired" around it. A number puts
+        that many letters on the left and the others on the right. Any other `speed` than 1 gives
+        the part its own faster or slower copy of the chain.
+        """
+        grammar = self
+        if isinstance(chain, Chain):
+            grammar, chain = replace(self, chains={**self.chains, f"{part}_own": chain}), f"{part}_own"
+        return grammar._after("emit", part, chain=chain, side=side, speed=speed)
+
+    def fragments(self, part: str, extension: float | Sequence[Sequence[float]]) -> "Grammar":
+        """The part repeats, and the run is born and dies as one. It must already emit.
+
+        For a mixture, a table gives the chance that each component is followed by each other one.
+        """
+        return self._after("fragments", part, extension=np.asarray(extension).tolist())
+
+    def mix(self, part: str, components: Mapping[str, float]) -> "Grammar":
+        """The part becomes one of several named copies of itself, chosen at birth."""
+        return self._after("mix", part, components=components)
+
+    def concatenate(self, part: str, pieces: Sequence[str], closed: bool = False) -> "Grammar":
+        """A bare part becomes several bare parts in turn. If `closed`, they enclose no more."""
+        return self._after("concatenate", part, pieces=pieces, closed=closed)
+
+    def nest(
+        self, part: str, link: str, insertion_rate: float, deletion_rate: float, closed: bool = True
+    ) -> "Grammar":
+        """Non-recursive nesting: the part becomes a list of links, and each is what the part was.
+
+        Unless it is `closed`, its paired and right-hand links enclose what follows the list.
+        """
+        rates = {"insertion_rate": insertion_rate, "deletion_rate": deletion_rate}
+        return self._after("nest", part, link=link, **rates, closed=closed)
+
+    def recurse(self, part: str, into: str, probability: float = 1, side: str = "left") -> "Grammar":
+        """Recursive nesting: with this probability the part is a whole copy of `into`.
+
+        `into` is any part, or a new bare one. Below a probability of 1 the part must already emit.
+        """
+        return self._after("recurse", part, into=into, probability=probability, side=side)
+
+    def evolve(self, time: float) -> "PairGrammar":
+        """Evolution: the grammar for an ancestor and its descendant after `time`. It comes last."""
+        return PairGrammar(self, time)
+
+    def _after(self, step: str, part: str, **arguments: Any) -> "Grammar":
+        return self.elaborated([{"step": step, "part": part, **arguments}])
+
+    def elaborated(self, steps: Iterable[Step]) -> "Grammar":
+        """The grammar after more steps, which are given as data."""
+        draft, steps = Draft(self.alphabet, self.parts, self.chains), deepcopy(list(steps))
+        for step in steps:
+            draft.apply(step)
+        return Grammar(self.alphabet, draft.parts, draft.chains, (*self.steps, *steps))
+
+    def with_parts(self, parts: Mapping[str, Part], chains: Mapping[str, Chain]) -> "Grammar":
+        """The same grammar with other numbers in these parts and chains."""
+        changed = {name: checked(name, part) for name, part in parts.items()}
+        return replace(self, parts={**self.parts, **changed}, chains={**self.chains, **chains})
+
+    def log_likelihood(self, x: str) -> float:
+        """log P(x), exactly; minus infinity if the grammar cannot produce x."""
+        from .parsing import log_likelihood
+
+        return log_likelihood(self, x)
+
+    @cached_property
+    def rule_set(self) -> RuleSet:  # type: ignore[override]
+        return RuleSet(written_out(self.parts, None), self.alphabet, self.chains, None)
+
+    @cached_property
+    def sites(self) -> dict[str, Site]:
+        return {name: part for name, part in self.parts.items() if isinstance(part, Site)}
+
+    @property
+    def pairs_bases(self) -> bool:
+        return any(site.paired for site in self.sites.values())
+
+    @cached_property
+    def visits(self) -> dict[str, float]:
+        """How often each part is used in one sequence, on average. Each repeat is a use."""
+        table = offspring(self.parts)
+        entries = np.linalg.solve(np.eye(len(table)) - table.T, np.eye(len(table))[0])
+        pairs = zip(self.parts.items(), entries.tolist(), strict=True)
+        return {name: max(count, 0) * part.repeats for (name, part), count in pairs}
+
+    @property
+    def mean_length(self) -> float:
+        return sum(self.visits[name] * (it.left + it.right) for name, it in self.sites.items())
+
+    @cached_property
+    def regions(self) -> dict[str, str]:
+        """For each site, the nearest list or target of a recursion that holds it.
+
+        Where that says nothing, because there is only one, each site is its own region.
+        """
+        targets = {part.target for part in self.parts.values() if isinstance(part, Recursion)}
+        parents = {child: name for name, part in self.parts.items() for child in part.children}
+        found = {}
+        for site in self.sites:
+            name = site
+            while name not in targets and not isinstance(self.parts[name], Links):
+                name = parents[name]
+            found[site] = name
+        return found if len(set(found.values())) > 1 else {site: site for site in found}
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Grammar)
+            and (self.alphabet, self.parts) == (other.alphabet, other.parts)
+            and all(self.chains[it.chain] == other.chains[it.chain] for it in self.sites.values())
+        )
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.parts.items()))
+
+    def __repr__(self) -> str:
+        return f"<Grammar for {self.alphabet.name}: {len(self.steps)} steps, {len(self.rules)} rules>"
+
+
+@dataclass(frozen=True)
+class PairGrammar(Language):
+    """The joint distribution of an ancestor x and a descendant y."""
+
+    singlet: Grammar
+    time: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "time", non_negative_number("time", self.time))
+        if self.time > MAX_RATE:
+            raise InputError(f"time must be at most {MAX_RATE:g}, not {self.time:g}")
+
+    @cached_property
+    def rule_set(self) -> RuleSet:  # type: ignore[override]
+        singlet = self.singlet
+        rules = written_out(singlet.parts, self.time)
+        return RuleSet(rules, singlet.alphabet, singlet.chains, self.time)
+
+    def log_likelihood(self, x: str, y: str, cutoff: float = CUTOFF) -> float:
+        """log P(x, y). A context-free grammar sums within envelopes, unless `cutoff` is 0."""
+        from .parsing import log_likelihood
+
+        return log_likelihood(self, x, y, cutoff=cutoff)
+
+    def _too_late(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise InputError(
+            "evolution must be the last elaboration: elaborate the singlet grammar, then evolve it"
+        )
+
+    emit = fragments = mix = concatenate = nest = recurse = evolve = elaborated = _too_late
+
+
+def links(
+    insertion_rate: float,
+    deletion_rate: float,
+    alphabet: Alphabet = DNA,
+    part: str = "sequence",
+    link: str = "link",
+) -> Grammar:
+    """The link grammar: a geometric number of bare links, with κ = λ/μ."""
+    rates = {"insertion_rate": insertion_rate, "deletion_rate": deletion_rate}
+    return from_steps([{"step": "links", "part": part, "link": link, **rates}], alphabet)
+
+
+def from_steps(
+    steps: Sequence[Step], alphabet: Alphabet = DNA, chains: Mapping[str, Chain] | None = None
+) -> Grammar:
+    draft = replayed(steps, alphabet, chains or {})
+    return Grammar(alphabet, draft.parts, draft.chains, deepcopy(tuple(steps)))
+
+
+def replayed(steps: Sequence[Step], alphabet: Alphabet, chains: Mapping[str, Chain]) -> Draft:
+    draft = Draft(alphabet, {}, chains)
+    for number, step in enumerate(steps, start=1):
+        try:
+            draft.apply(step)
+        except InputError as error:
+            raise InputError(f"step {number}: {error}") from None
+    return draft
