@@ -59,7 +59,10 @@ class StructuralAlignment(Posteriors):
     def partners(self) -> Integers:
         """The consensus structure: for each column the one that it pairs with, or -1."""
         size = len(self.alignment)
-        partners, gains = np.full(size, -1), np.zeros((size, size) if self.grammar.pairs_bases else 0)
+        partners, gains = (
+            np.full(size, -1),
+            np.zeros((size, size) if self.grammar.pairs_bases else 0),
+        )
         if self.grammar.pairs_bases:
             for table, places in zip(self.column_pairs, self.alignment.columns.T, strict=True):
                 present = np.outer(places != GAP, places != GAP)
@@ -135,10 +138,11 @@ def fit_time(
     chart = None
     grid = np.log(_DISTANCES / speed).tolist()
     if not pair.is_regular:
-        near, _ = maximise_on_grid(by_guide, grid, tolerance=0.1)
+        # Structure can show a likeness that the guide misses, so its verdict "unrelated" is ignored.
+        near, _ = maximise_on_grid(by_guide, grid[:-2], tolerance=0.1)
         chart = charted(grammar.evolve(math.exp(near)), codes, _ROUGH_CUTOFF, keep=False)
         chart.need_parse()
-        grid = [near - 1.5, near, near + 1.5]
+        grid = [near - 2, near - 0.5, near + 0.5, near + 2.3]
 
     def by_grammar(log_time: float) -> float:
         return _log_likelihood(grammar.evolve(math.exp(log_time)).packed, codes, progress, chart)
@@ -146,7 +150,9 @@ def fit_time(
     return math.exp(maximise_on_grid(by_grammar, grid, tolerance=0.02)[0])
 
 
-def _log_likelihood(packed: Packed, codes: Codes, progress: Progress | None, like: Chart | None = None) -> float:
+def _log_likelihood(
+    packed: Packed, codes: Codes, progress: Progress | None, like: Chart | None = None
+) -> float:
     if progress:
         progress(math.nan)  # the number of steps is not known
     envelope = like.envelope if like else exact(packed, codes, keep=False)
@@ -168,9 +174,10 @@ def _nest_pairs(gains: Floats, partners: Integers) -> None:
                     best[first, past], closes[first, past] = total, last
     limits, depth = np.full(size + 1, size), 0
     for first in range(size):
+        last = closes[first, limits[depth]]
         if first == limits[depth]:
             depth -= 1
-        elif last := closes[first, limits[depth]]:
+        elif last:
             partners[first], partners[last] = last, first
             depth += 1
             limits[depth] = last

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..compute.jit import kernel
+from ..compute.jit import inline, kernel
 from ..compute.lanes import WIDTH
 from ..errors import InputError
 from .layout import EMPTY, FIRST_CELL, Cells, Program
 from .program import Codes
 
 MAX_BYTES = 3 << 29
-MAX_SPLITS = 2e10  # about a minute
+MAX_SPLITS = 4e9  # about a minute
 
-_BINS, _BINS_PER_NAT = 400, 4.0
+_NO_FORKS = np.zeros(0, dtype=np.int64)
+_BINS, _BINS_PER_NAT = 1000, 4.0
+# A cell's two cutpoints are far from independent, and so are its two spans.
+_SECOND_CUTPOINT, _SECOND_SPAN = 0.5, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +32,18 @@ class Envelope:
     ends: Integers
     start: Integers
     end: Integers
+    leads: Integers
     partners: Codes | None = None
 
     def __len__(self) -> int:
         return len(self.start) - FIRST_CELL - 1
+
+    @property
+    def splits(self) -> float:
+        """About how many ways there are to cut a cell in two."""
+        if not len(self.leads):
+            return 0.0
+        return float(np.bincount(self.start) @ np.bincount(self.start, self.leads)) / 2
 
 
 def cell_bytes(program: Program, tables: int) -> int:
@@ -67,16 +78,18 @@ def _every_cutpoint(lengths: tuple[int, int]) -> Integers:
     return points
 
 
-def regular(lengths: tuple[int, int], side: str) -> Envelope:
+def regular(lengths: tuple[int, int], side: str, allowed: np.ndarray | None = None) -> Envelope:
     """The suffixes of both sequences, or their prefixes if the grammar emits on the right."""
     points = _every_cutpoint(lengths)
+    if allowed is not None:
+        points = points.compress(np.append(True, allowed), axis=1)
     count = points.shape[1] - 1
     fixed = np.pad(np.ones(count - 1, dtype=np.int64), (FIRST_CELL, 1))
     if side == "left":
         moving = np.pad(np.arange(count - 1, 0, -1), (FIRST_CELL, 1))
-        return Envelope(points, points[:, [0, -1]].copy(), moving, fixed)
+        return Envelope(points, points[:, [0, -1]].copy(), moving, fixed, _NO_FORKS)
     moving = np.pad(np.arange(2, count + 1), (FIRST_CELL, 1))
-    return Envelope(points[:, :2].copy(), points, fixed, moving)
+    return Envelope(points[:, :2].copy(), points, fixed, moving, _NO_FORKS)
 
 
 def scored(
@@ -84,24 +97,35 @@ def scored(
 ) -> tuple[Envelope, float]:
     """The cells whose log score reaches `floor`, raised if need be to keep `most`, and that floor.
 
-    A cell's score is the sum of its span's in x and in y, its worse cutpoint's, and half of the
-    other's, because two cutpoints of one alignment are far from independent. No score is above 0.
+    A cell's score adds its worse cutpoint's, its worse span's and a share of the other two.
+    `spans` are (start, end, 2): a span's score as a cell and as a left child. None is above 0.
     """
-    cutpoints[0, 0] = cutpoints[-1, -1] = spans[0][0, -1] = spans[1][0, -1] = 0
+    cutpoints[0, 0] = cutpoints[-1, -1] = spans[0][0, -1, 0] = spans[1][0, -1, 0] = 0
     points = np.pad(np.array(np.nonzero(cutpoints >= floor)), [(0, 0), (1, 0)])
     scores, counts = cutpoints[points[0], points[1]], np.zeros(_BINS, dtype=np.int64)
-    _select(points, scores, *spans, floor, counts, np.empty((2, 0), dtype=np.int64))
-    if counts.sum() > most:
-        floor = -max(np.searchsorted(counts.cumsum(), most) - 1e-9, 0) / _BINS_PER_NAT
-    chosen = np.zeros((2, min(counts.sum(), max(most, counts[0])) + FIRST_CELL + 1), dtype=np.int64)
+    _select(points, scores, *spans, floor, counts, np.empty((3, 0), dtype=np.int64))
+    totals = counts.cumsum()
+    fitting = max(np.searchsorted(totals, most, "right"), 1)
+    if fitting < _BINS:
+        floor = -(fitting - 1e-9) / _BINS_PER_NAT
+    chosen = np.zeros((3, FIRST_CELL + totals[fitting - 1] + 1), dtype=np.int64)
     count = _select(points, scores, *spans, floor, counts, chosen)
-    return Envelope(points, points, chosen[0, : count + 1], chosen[1, : count + 1]), floor
+    return Envelope(points, points, *chosen[:, : count + 1]), floor
+
+
+def open_spans(length: int) -> Floats:
+    return np.zeros((length + 1, length + 1, 2))
 
 
 def whole(lengths: tuple[int, int]) -> Envelope:
-    rows, columns = (length + 1 for length in lengths)
-    spans = np.zeros((rows, rows)), np.zeros((columns, columns))
-    return scored(np.zeros((rows, columns)), spans, -1.0)[0]
+    return scored(
+        np.zeros(np.add(lengths, 1)), (open_spans(lengths[0]), open_spans(lengths[1])), -1.0
+    )[0]
+
+
+@inline
+def _both(one: float, other: float, second: float) -> float:
+    return min(one, other) + second * max(one, other)
 
 
 @kernel
@@ -119,14 +143,17 @@ def _select(
     for end in range(1, len(scores)):
         j, m = points[0, end], points[1, end]
         for start in range(end - 1, 0, -1):
-            if points[1, start] > m:
+            i, k = points[0, start], points[1, start]
+            cuts = _both(scores[start], scores[end], _SECOND_CUTPOINT)
+            score = cuts + _both(spans_x[i, j, 0], spans_y[k, m, 0], _SECOND_SPAN)
+            if k > m or score < floor:
                 continue
-            score = 0.5 * (scores[start] + scores[end] + min(scores[start], scores[end]))
-            score += spans_x[points[0, start], j] + spans_y[points[1, start], m]
-            if score >= floor and chosen.shape[1]:
+            if chosen.shape[1]:
                 chosen[0, cell], chosen[1, cell] = start, end
+                as_left = _both(spans_x[i, j, 1], spans_y[k, m, 1], _SECOND_SPAN)
+                chosen[2, cell] = cuts + as_left >= floor
                 cell += 1
-            elif score >= floor:
+            else:
                 counts[min(int(-score * _BINS_PER_NAT), _BINS - 1)] += 1
     return cell
 
@@ -139,7 +166,8 @@ def laid_out(envelope: Envelope, program: Program, ring: int) -> Cells:
     # A start is never past its end, so the index is a triangle after a first, absent column.
     heights = np.minimum(np.arange(len(end_x)), starts) if starts == len(end_x) else starts
     heights = np.concatenate([[starts], np.broadcast_to(heights, len(end_x))[1:]])
-    slots = size if program.forks[1] else 0
+    forking = bool(program.forks[1])
+    slots = envelope.leads.sum() + 1 if forking else 0
 
     def zeros(count: int) -> Integers:
         return np.zeros(count, dtype=np.int64)
@@ -147,7 +175,7 @@ def laid_out(envelope: Envelope, program: Program, ring: int) -> Cells:
     cells = Cells(
         envelope.start, envelope.end, start_x, start_y, end_x, end_y, zeros(grid), zeros(grid),
         heights.cumsum() - heights, zeros(heights.sum() + starts), zeros(size), zeros(size),
-        zeros(slots), zeros(starts + 1 if slots else 0), zeros(slots), zeros(slots + 1),
+        envelope.leads, zeros(size * forking), zeros((starts + 1) * forking), zeros(slots), zeros(slots + 1),
     )  # fmt: skip
     _lay_out(cells, program.stored, program.forks // WIDTH, ring)
     return cells
@@ -173,11 +201,13 @@ def _lay_out(cells: Cells, stored: Integers, fork_vectors: Integers, ring: int) 
         return
     for cell in range(FIRST_CELL, past):
         cells.slot[cell] = cells.first_slot[start[cell] + 1]
-        cells.first_slot[start[cell] + 1] += 1
+        cells.first_slot[start[cell] + 1] += cells.leads[cell]
     for point in range(1, len(cells.first_slot)):
         cells.first_slot[point] += cells.first_slot[point - 1]
     for cell in range(FIRST_CELL, past):
         slot = cells.slot[cell] = cells.slot[cell] + cells.first_slot[start[cell]]
-        cells.slot_end[slot], cells.slot_offset[slot + 1] = end[cell], fork_vectors[cells.wide[cell]]
+        if cells.leads[cell]:
+            cells.slot_end[slot] = end[cell]
+            cells.slot_offset[slot + 1] = fork_vectors[cells.wide[cell]]
     for slot in range(1, len(cells.slot_offset)):
         cells.slot_offset[slot] += cells.slot_offset[slot - 1]

@@ -28,6 +28,7 @@ class Usage:
     """Posterior probabilities, and if they were asked for the counts that EM needs."""
 
     cells: Floats  # in the envelope's order
+    leads: Floats  # likewise, that a cell is the left child of a fork
     matches: Floats  # (x, y)
     pairs: tuple[Floats, Floats]  # above the diagonal; empty if the grammar pairs nothing
     sites: tuple[Floats, Floats]  # (letters, `Packed.sites`)
@@ -65,7 +66,7 @@ class Chart:
     def _check_size(self, tables: int) -> None:
         cells = self.cells
         floats = cells.offset[-1] + cells.slot_offset[-1] * WIDTH
-        splits = (np.diff(cells.first_slot).astype(float) ** 2).sum() / 2
+        splits = self.envelope.splits * bool(len(self.packed.forks)) / 2
         check_size(self.lengths, 8.0 * tables * floats, splits, "use shorter sequences")
 
     def _new_table(self) -> Inside:
@@ -74,7 +75,7 @@ class Chart:
         table = Inside(
             values=aligned_empty(cells.offset[-1] // WIDTH),
             exponent=np.full(len(cells.start), DEAD),
-            slot_exponent=np.full(len(cells.slot), DEAD),
+            slot_exponent=np.full(len(cells.slot_end), DEAD),
             lefts=aligned_empty(cells.slot_offset[-1]),
             rights=aligned_empty(starts * forks // WIDTH),
             powers=_POWERS,
@@ -111,7 +112,12 @@ class Chart:
     def usage(self, counting: bool = False, progress: Progress | None = None) -> Usage:
         """Run Outside."""
         self.need_parse()
-        packed, program, table, (rows, columns) = self.packed, self.program, self.table, self.lengths
+        packed, program, table, (rows, columns) = (
+            self.packed,
+            self.program,
+            self.table,
+            self.lengths,
+        )
         paired = any(shape.pairs for shape in packed.shapes)
         pairs_x, pairs_y = (np.zeros((size * paired,) * 2) for size in self.lengths)
         sites_x, sites_y = (np.zeros((size, program.sites)) for size in self.lengths)
@@ -120,7 +126,7 @@ class Chart:
         slopes = Outside._make(
             [
                 *(aligned_zeros(len(it)) for it in like),
-                np.zeros(len(table.exponent)),
+                *np.zeros((2, len(table.exponent))),
                 *(it.ravel() for it in (matches, pairs_x, pairs_y, sites_x, sites_y)),
                 *(np.zeros(len(it)) for it in (packed.emissions, packed.forks)),
                 np.zeros(len(self.coded.text.tables)),
@@ -136,7 +142,9 @@ class Chart:
         rules = self._rule_counts(slopes) if counting else np.zeros(0)
         tables = self.coded.plain_counts(slopes.table_counts) if counting else []
         pairs, sites = (pairs_x, pairs_y), (sites_x, sites_y)
-        return Usage(slopes.cell_posterior, matches, pairs, sites, rules, tables)
+        return Usage(
+            slopes.cell_posterior, slopes.lead_posterior, matches, pairs, sites, rules, tables
+        )
 
     def _rule_counts(self, slopes: Outside) -> Floats:
         packed, size = self.packed, len(self.packed.form.symbols)

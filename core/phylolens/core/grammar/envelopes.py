@@ -24,8 +24,8 @@ from .program import Codes, Packed
 MAX_CONTEXT_FREE_LETTERS = 600  # in each sequence of a pair
 _MAX_CUTPOINTS = 7000
 _ALWAYS_EXACT = 10_000  # cells; choosing among fewer takes longer than visiting them all
-_MAX_ENVELOPE_SPLITS = 3e9
-_FOLD_POWER = 0.7  # the two sequences' folds are not independent either
+_MAX_ENVELOPE_SPLITS = 3e8
+_UNSHARED_FORK = 1e-3
 NO_LETTERS = np.zeros(0, dtype=np.int64)
 
 
@@ -58,13 +58,15 @@ def needs_envelopes(language: Language, codes: Codes, cutoff: float) -> bool:
 
 
 def fold_scores(grammar: Grammar, codes: Integers) -> Floats:
-    """(i, j): log P(some nonterminal yields exactly letters i to j), tempered."""
+    """(i, j, 2): log P(a nonterminal yields just letters i to j), and that it is a left child."""
     pair = codes, NO_LETTERS
     chart = Chart(grammar.packed, pair, envelope := exact(grammar.packed, pair))
-    spans = np.eye(len(codes) + 1)
-    inner = slice(FIRST_CELL, -1)
-    spans[envelope.start[inner] - 1, envelope.end[inner] - 1] = chart.usage().cells[inner]
-    return _FOLD_POWER * _log(spans)
+    usage, inner = chart.usage(), slice(FIRST_CELL, -1)
+    spans = np.eye(len(codes) + 1)[:, :, None].repeat(2, axis=2)
+    # Any span can be a left child if its sibling is in the other sequence alone.
+    both = np.column_stack([usage.cells, usage.leads + _UNSHARED_FORK * usage.cells])
+    spans[envelope.start[inner] - 1, envelope.end[inner] - 1] = both[inner]
+    return _log(spans)
 
 
 def cutpoint_scores(guide: PairGrammar, codes: Codes) -> Floats:
@@ -85,11 +87,11 @@ def pruned(
     if cutpoints.size > _MAX_CUTPOINTS:
         least = np.partition(cutpoints.ravel(), -_MAX_CUTPOINTS)[-_MAX_CUTPOINTS]
         floor = max(floor, min(least, -1.0))
-    points = (cutpoints >= floor).sum()
-    # Memory has a margin for wide cells. Splits grow as cells² / cutpoints.
-    by_memory = 0.6 * MAX_BYTES / cells.cell_bytes(pair.packed.program, 2)
-    most = int(min(by_memory, math.sqrt(_MAX_ENVELOPE_SPLITS * points / 2)))
+    most = 0.6 * MAX_BYTES / cells.cell_bytes(pair.packed.program, 2)  # wide cells take more
     envelope, floor = cells.scored(cutpoints, folds, floor, most)
+    if len(pair.packed.forks) and envelope.splits > _MAX_ENVELOPE_SPLITS:
+        most = len(envelope) * math.sqrt(_MAX_ENVELOPE_SPLITS / envelope.splits)
+        envelope, floor = cells.scored(cutpoints, folds, floor, most)
     if floor > wanted + math.log(10):
         notify(
             f"the envelopes were narrowed to a cutoff of {math.exp(floor):.0e} to fit time and "
@@ -111,7 +113,9 @@ def guide_for(grammar: Grammar) -> Grammar:
             shares += grammar.visits[name] * chain.equilibrium @ spells
     length = shares.sum()
     deaths = sum(
-        grammar.visits[part.children[0]] / grammar.parts[part.children[0]].repeats * part.deletion_rate
+        grammar.visits[part.children[0]]
+        / grammar.parts[part.children[0]].repeats
+        * part.deletion_rate
         for part in grammar.parts.values()
         if isinstance(part, Links)
     )

@@ -65,12 +65,19 @@ def _numbers(part: Part) -> dict[str, Any]:
 def to_document(grammar: Grammar) -> dict[str, Any]:
     built = replayed(grammar.steps, grammar.alphabet, grammar.chains).parts
     chains = {
-        name: {key: value.tolist() for key, value in vars(chain).items() if key in Chain.__match_args__}
+        name: {
+            key: value.tolist() for key, value in vars(chain).items() if key in Chain.__match_args__
+        }
         for name, chain in grammar.chains.items()
     }
     values = {name: _numbers(part) for name, part in grammar.parts.items() if part != built[name]}
     header = {"format": FORMAT, "version": VERSION, "alphabet": grammar.alphabet.residues}
-    return {**header, "steps": [dict(it) for it in grammar.steps], "values": values, "chains": chains}
+    return {
+        **header,
+        "steps": [dict(it) for it in grammar.steps],
+        "values": values,
+        "chains": chains,
+    }
 
 
 def from_document(document: object) -> Grammar:
@@ -110,5 +117,7 @@ def first_steps(grammar: Grammar, count: int) -> Grammar:
     for name, part in draft.parts.items():
         later = grammar.parts.get(name)
         if later and (type(later), later.children) == (type(part), part.children):
-            draft.parts[name] = replace(part, **{key: getattr(later, key) for key in _numbers(part)})
+            draft.parts[name] = replace(
+                part, **{key: getattr(later, key) for key in _numbers(part)}
+            )
     return Grammar(grammar.alphabet, draft.parts, draft.chains, grammar.steps[:count])

@@ -38,6 +38,7 @@ class Program(NamedTuple):
     fork_left: Integers
     fork_right: Integers
     fork_weight: Floats
+    fork_skip: Floats  # the right child's nullability
 
 
 class Text(NamedTuple):
@@ -67,8 +68,9 @@ class Cells(NamedTuple):
     index: Integers
     wide: Integers
     offset: Integers  # into a table of stored values
-    # Forks read the cells that share a start from *slots*, which go by start and then by end.
-    slot: Integers
+    # A cell that *leads* may be a fork's left child. It has a slot; slots go by start, then end.
+    leads: Integers
+    slot: Integers  # its own, or the next one
     first_slot: Integers  # for each start
     slot_end: Integers
     slot_offset: Integers  # in vectors, into a table of left children
@@ -101,6 +103,7 @@ class Outside(NamedTuple):
     heads: Floats
     sums: Floats
     cell_posterior: Floats
+    lead_posterior: Floats  # that the cell is a left child, whose sibling may be empty
     matches: Floats  # (rows, columns)
     pairs_x: Floats  # (rows, rows)
     pairs_y: Floats

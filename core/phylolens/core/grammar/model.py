@@ -93,7 +93,10 @@ class Grammar(Language):
         """
         grammar = self
         if isinstance(chain, Chain):
-            grammar, chain = replace(self, chains={**self.chains, f"{part}_own": chain}), f"{part}_own"
+            grammar, chain = (
+                replace(self, chains={**self.chains, f"{part}_own": chain}),
+                f"{part}_own",
+            )
         return grammar._after("emit", part, chain=chain, side=side, speed=speed)
 
     def fragments(self, part: str, extension: float | Sequence[Sequence[float]]) -> "Grammar":
@@ -121,7 +124,9 @@ class Grammar(Language):
         rates = {"insertion_rate": insertion_rate, "deletion_rate": deletion_rate}
         return self._after("nest", part, link=link, **rates, closed=closed)
 
-    def recurse(self, part: str, into: str, probability: float = 1, side: str = "left") -> "Grammar":
+    def recurse(
+        self, part: str, into: str, probability: float = 1, side: str = "left"
+    ) -> "Grammar":
         """Recursive nesting: with this probability the part is a whole copy of `into`.
 
         `into` is any part, or a new bare one. Below a probability of 1 the part must already emit.
@@ -204,7 +209,9 @@ class Grammar(Language):
         return hash(frozenset(self.parts.items()))
 
     def __repr__(self) -> str:
-        return f"<Grammar for {self.alphabet.name}: {len(self.steps)} steps, {len(self.rules)} rules>"
+        return (
+            f"<Grammar for {self.alphabet.name}: {len(self.steps)} steps, {len(self.rules)} rules>"
+        )
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,9 @@ def traced(chart: Chart, x: str, y: str, random: np.random.Generator) -> Parse:
     return assembled(x, y, [column for _, column in placed], nests)
 
 
-def _entered(form: NormalForm, symbol: int, head: int, random: np.random.Generator) -> Iterator[str]:
+def _entered(
+    form: NormalForm, symbol: int, head: int, random: np.random.Generator
+) -> Iterator[str]:
     """Restore a chain of unit steps from `symbol` to `head`, and give the recursions on it."""
     source, empty = form.source, form.nullability
     while True:
@@ -123,7 +125,9 @@ def _entered(form: NormalForm, symbol: int, head: int, random: np.random.Generat
         for index in source.by_head[form.symbols[symbol]]:
             pair = form.firsts[index], form.seconds[index]
             for side in range(0 if form.emits[index] else 2):
-                weight = form.weights[index] * empty[pair[1 - side]] * form.closure[pair[side], head]
+                weight = (
+                    form.weights[index] * empty[pair[1 - side]] * form.closure[pair[side], head]
+                )
                 options.append((weight, source.rules[index], side, pair[side]))
         totals = list(accumulate(option[0] for option in options))
         drawn = options[bisect(totals, random.random() * totals[-1])]

@@ -29,7 +29,9 @@ class Shape(NamedTuple):
 
 def _shape(emission: Emission) -> Shape:
     site, x, y = emission.site, emission.in_x, emission.in_y
-    return Shape(site.left * x, site.right * x, site.left * y, site.right * y, site.left * site.paired)
+    return Shape(
+        site.left * x, site.right * x, site.left * y, site.right * y, site.left * site.paired
+    )
 
 
 def _padded(count: int) -> int:
@@ -61,7 +63,11 @@ class Packed:
         self.sites = list(dict.fromkeys(it.part for it in emitted.values()))
         forks = np.flatnonzero(form.forks)
         narrow, wide = (forks[self._single[form.firsts[forks]] == it] for it in (False, True))
-        groups = [np.pad(it, (0, -len(it) % WIDTH), constant_values=-1) for it in (narrow, wide)]
+        sizes = _padded(len(narrow)) * bool(len(forks)), len(wide) + -len(wide) % WIDTH
+        groups = [
+            np.append(it, [-1] * (size - len(it))).astype(int)
+            for it, size in zip((narrow, wide), sizes, strict=True)
+        ]
         self.forks, self._narrow_forks = np.concatenate(groups), len(groups[0])
 
     def _both_first(self, symbols: Integers) -> Integers:
@@ -69,7 +75,7 @@ class Packed:
 
     @property
     def side(self) -> str:
-        """"left" or "right" if the grammar is regular and emits only there, or else ""."""
+        """ "left" or "right" if the grammar is regular and emits only there, or else ""."""
         left = any(it.site.left for it in self.emitted)
         right = any(it.site.right for it in self.emitted)
         return "" if len(self.forks) or (left and right) else "right" if right else "left"
@@ -82,14 +88,19 @@ class Packed:
     def program(self) -> Program:
         form, rules = self.form, self.emissions
         stored_as, head_as = np.zeros((2, len(form.symbols)), dtype=np.int64)
-        stored_as[self.stored], head_as[self.heads] = range(len(self.stored)), range(len(self.heads))
+        stored_as[self.stored], head_as[self.heads] = (
+            range(len(self.stored)),
+            range(len(self.heads)),
+        )
         stored, heads = (
             np.array([_padded((~self._single[it]).sum()), _padded(len(it))])
             for it in (self.stored, self.heads)
         )
         closure, transposed = (aligned_zeros(stored[1] * heads[1]) for _ in range(2))
         square = closure.reshape(heads[1], stored[1])
-        square[: len(self.heads), : len(self.stored)] = form.closure[np.ix_(self.stored, self.heads)].T
+        square[: len(self.heads), : len(self.stored)] = form.closure[
+            np.ix_(self.stored, self.heads)
+        ].T
         transposed[:] = square.T.ravel()
         shape_of = np.array([self.shapes.index(_shape(it)) for it in self.emitted], dtype=int)
         keys, shapes = 2 * shape_of + self._single[form.heads[rules]], len(self.shapes)
@@ -114,6 +125,7 @@ class Packed:
             fork_left=stored_as[form.firsts[self.forks]] * real,
             fork_right=stored_as[form.seconds[self.forks]] * real,
             fork_weight=form.weights[self.forks] * real,
+            fork_skip=form.nullability[form.seconds[self.forks]],
         )
 
     @cached_property

@@ -43,7 +43,9 @@ def _clear(floats: Span, count: int) -> None:
 
 
 @inline
-def _multiply(matrix: Span, stride: int, column: Span, rows: int, out: Span, size: int, best: bool) -> None:
+def _multiply(
+    matrix: Span, stride: int, column: Span, rows: int, out: Span, size: int, best: bool
+) -> None:
     """`out[:size]` is `column[:rows]` times a matrix with `stride` entries to a row."""
     vectors, result, step = as_lanes(matrix), as_lanes(out), stride // WIDTH
     for vector in range(size // WIDTH):
@@ -86,7 +88,9 @@ def _find_inner(grammar: Program, text: Text, cells: Cells, chart: Inside, cell:
             ):
                 inner = ABSENT
             words = text.words[4 * span * shape :]
-            chart.word[shape] = words[i] + words[span + b] + words[2 * span + k] + words[3 * span + d]
+            chart.word[shape] = (
+                words[i] + words[span + b] + words[2 * span + k] + words[3 * span + d]
+            )
         chart.inner[shape] = inner
         top = max(top, chart.exponent[inner])
     return top
@@ -167,29 +171,38 @@ def inside(
             inner = chart.inner[shape]
             if inner == ABSENT:
                 continue
-            scale, emitted = _power(chart, chart.exponent[inner] - top), text.tables[chart.word[shape] :]
+            scale, emitted = (
+                _power(chart, chart.exponent[inner] - top),
+                text.tables[chart.word[shape] :],
+            )
             for rule in range(grammar.first_rule[shape], grammar.last_rule[2 * shape + wide]):
                 weight = scale * grammar.weight[rule] * emitted[text.table_start[rule]]
                 term = weight * _value(grammar, cells, chart, inner, grammar.child[rule])
                 heads[grammar.head[rule]] = _join(heads[grammar.head[rule]], term, best)
         if splits:
             _clear(chart.sums, forks)
+            narrow = sums[0]
             for split in range(splits):
                 slot, scale = chart.splits[split], _power(chart, chart.split_exponent[split] - top)
                 left = lefts[cells.slot_offset[slot] :]
                 right = rights[cells.slot_end[slot] * (forks // WIDTH) :]
-                for vector in range(cells.slot_offset[slot + 1] - cells.slot_offset[slot]):
+                narrow = _join(narrow, scale * left[0] * right[0], best)
+                for vector in range(1, cells.slot_offset[slot + 1] - cells.slot_offset[slot]):
                     sums[vector] = _join(sums[vector], scale * left[vector] * right[vector], best)
+            sums[0] = narrow
             for fork in range(forks):
                 head = grammar.fork_head[fork]
                 heads[head] = _join(heads[head], chart.sums[fork], best)
 
         values, stored = chart.values[cells.offset[cell] :], grammar.stored[wide]
-        _multiply(grammar.closure, grammar.stored[1], heads, grammar.heads[wide], values, stored, best)
+        _multiply(
+            grammar.closure, grammar.stored[1], heads, grammar.heads[wide], values, stored, best
+        )
         chart.exponent[cell] = max(top + _normalise(values, stored), DEAD)
         if forks and chart.exponent[cell] > _ALIVE:
-            _offer_as_left(grammar, cells, chart, cell)
             _offer_as_right(grammar, cells, chart, cell)
+            if cells.leads[cell]:
+                _offer_as_left(grammar, cells, chart, cell)
 
 
 @inline
@@ -198,7 +211,7 @@ def _collect_from_forks(grammar: Program, cells: Cells, slopes: Outside, cell: i
     mine, wide = slopes.values[cells.offset[cell] :], cells.wide[cell]
     lefts = slopes.lefts[cells.slot_offset[cells.slot[cell]] * WIDTH :]
     rights = slopes.rights[cells.start[cell] * grammar.forks[1] :]
-    for fork in range(grammar.forks[wide]):
+    for fork in range(grammar.forks[wide] * cells.leads[cell]):
         mine[grammar.fork_left[fork]] += grammar.fork_weight[fork] * lefts[fork]
     for fork in range(grammar.forks[1]):
         if grammar.fork_right[fork] < grammar.stored[wide]:
@@ -206,7 +219,9 @@ def _collect_from_forks(grammar: Program, cells: Cells, slopes: Outside, cell: i
 
 
 @inline
-def _through_forks(grammar: Program, cells: Cells, chart: Inside, slopes: Outside, cell: int) -> None:
+def _through_forks(
+    grammar: Program, cells: Cells, chart: Inside, slopes: Outside, cell: int
+) -> None:
     forks = grammar.forks[1]
     sums, wanted = as_lanes(chart.sums), as_lanes(slopes.sums)
     _clear(chart.sums, forks)
@@ -226,6 +241,10 @@ def _through_forks(grammar: Program, cells: Cells, chart: Inside, slopes: Outsid
     for fork in range(forks):
         chart.heads[grammar.fork_head[fork]] += chart.sums[fork]
         slopes.fork_counts[fork] += slopes.sums[fork] * chart.sums[fork]
+    at_left = cells.slot_offset[cells.slot[cell]] * WIDTH
+    for fork in range(grammar.forks[cells.wide[cell]] * cells.leads[cell]):
+        slope = slopes.lefts[at_left + fork] + slopes.sums[fork] * grammar.fork_skip[fork]
+        slopes.lead_posterior[cell] += slope * chart.lefts[at_left + fork]
 
 
 @inline
@@ -246,7 +265,9 @@ def _through_emissions(
         if inner == ABSENT:
             continue
         scale = _power(chart, chart.exponent[inner] - chart.exponent[cell])
-        for rule in range(grammar.first_rule[shape], grammar.last_rule[2 * shape + cells.wide[cell]]):
+        for rule in range(
+            grammar.first_rule[shape], grammar.last_rule[2 * shape + cells.wide[cell]]
+        ):
             value = _value(grammar, cells, chart, inner, grammar.child[rule])
             if value == 0:
                 continue

@@ -224,7 +224,9 @@ class _Writer:
             part: Part = self.parts[child]
             # Site classes need no nonterminals of their own.
             if isinstance(part, Site) and not part.extension and len(mixture.extension) < 2:
-                self.write(head, [rest], weight, emission=Emission(child, part, path[-1:]), **source)
+                self.write(
+                    head, [rest], weight, emission=Emission(child, part, path[-1:]), **source
+                )
             else:
                 self.write(head, [self.component(name, index, path, rest)], weight, **source)
 

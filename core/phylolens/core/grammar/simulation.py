@@ -85,7 +85,9 @@ class _Deriver:
             entry, code = divmod(entry, len(residues))
             letters.insert(0, residues[code])
         absent = [""] * width
-        return letters[:width] if emission.in_x else absent, letters[-width:] if emission.in_y else absent
+        return letters[:width] if emission.in_x else absent, letters[
+            -width:
+        ] if emission.in_y else absent
 
 
 def simulate(

@@ -1,0 +1,146 @@
+"""What a grammar is trained on: sequences, pairs, and pairs whose alignment and fold are known."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Integers
+from ..errors import InputError, quoted
+from ..io import read_alignment
+from ..io.files import Source, about, read_text
+from ..pairwise import GAP, Alignment
+from .cells import Envelope, open_spans, regular, scored
+from .layout import UNPAIRED
+
+_CONSENSUS = re.compile(r"^[ \t]*#=GC[ \t]+SS_cons[ \t]+(\S+)", re.MULTILINE | re.IGNORECASE)
+_OPENERS = {">": "<", ")": "(", "]": "[", "}": "{"}
+_MOST_PAIRS_TRIED = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One sequence, or a pair whose time is fitted if it is not given.
+
+    With `alignment`, only parses that agree with it count, and likewise with `partners`, which
+    gives each column's partner or -1.
+    """
+
+    x: str
+    y: str | None = None
+    time: float | None = None
+    weight: float = 1.0
+    alignment: Alignment | None = None
+    partners: Integers | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotatedFamily:
+    """Aligned rows. `partners` is the consensus structure by column, if the file has one."""
+
+    rows: Mapping[str, str]
+    partners: Integers | None
+
+    def example(self, first: str, second: str, weight: float = 1.0) -> Example:
+        """Two rows. Their time is Jukes and Cantor's distance, whatever the alphabet."""
+        rows = self.rows[first], self.rows[second]
+        alignment, partners = Alignment.from_rows(*rows), None
+        if self.partners is not None:
+            kept = np.flatnonzero([a != "-" or b != "-" for a, b in zip(*rows, strict=True)])
+            renumbered = np.full(len(self.partners) + 1, -1)
+            renumbered[kept] = range(len(kept))
+            partners = renumbered[self.partners[kept]]
+        time = -0.75 * math.log(max(1 - (1 - alignment.identity) / 0.75, 0.07))
+        return Example(alignment.x, alignment.y, max(time, 0.02), weight, alignment, partners)
+
+    def examples(
+        self, count: int, below_identity: float = 1.0, weight: float = 1.0, seed: int = 0
+    ) -> list[Example]:
+        """Up to `count` random pairs that are less alike than this, sharing `weight` equally."""
+        names, random = list(self.rows), np.random.default_rng(seed)
+        if math.comb(len(names), 2) <= _MOST_PAIRS_TRIED:
+            pairs = random.permutation(list(combinations(range(len(names)), 2)))
+        else:
+            drawn = np.sort(random.integers(len(names), size=(_MOST_PAIRS_TRIED, 2)))
+            pairs = random.permutation(np.unique(drawn, axis=0))
+        chosen = []
+        for first, second in ((names[a], names[b]) for a, b in pairs if a != b):
+            if Alignment.from_rows(self.rows[first], self.rows[second]).identity < below_identity:
+                chosen.append((first, second))
+            if len(chosen) == count:
+                break
+        return [self.example(*pair, weight / len(chosen)) for pair in chosen]
+
+
+def family_examples(families: Iterable[AnnotatedFamily], pairs: int = 30) -> list[Example]:
+    """Pairs under 85% identity, or any if there are none. Each family weighs as ten pairs do,
+    because its rows are far from independent."""
+    return [
+        example
+        for family in families
+        for example in family.examples(pairs, 0.85, 10) or family.examples(pairs, 1.1, 10)
+    ]
+
+
+def read_family(source: Source) -> AnnotatedFamily:
+    """An alignment in any format, with the SS_cons of a Stockholm file."""
+    rows = read_alignment(source)
+    with about(source):
+        structure = "".join(_CONSENSUS.findall(read_text(source)))
+        width = len(next(iter(rows.values())))
+        if structure and len(structure) != width:
+            raise InputError(f"SS_cons has {len(structure)} columns where the rows have {width}")
+        return AnnotatedFamily(rows, partners_in(structure) if structure else None)
+
+
+def partners_in(structure: str) -> Integers:
+    """WUSS or plain brackets as partners. Pseudoknots, in letters or brackets, are left unpaired."""
+    partners = np.full(len(structure), -1)
+    opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
+    for column, mark in enumerate(structure):
+        if mark in opened:
+            opened[mark].append(column)
+        elif mark in _OPENERS:
+            if not opened[_OPENERS[mark]]:
+                raise InputError(f"SS_cons closes {quoted(mark)} in column {column + 1}, unopened")
+            first = opened[_OPENERS[mark]].pop()
+            inside = partners[first + 1 : column]
+            if (inside[inside >= 0] > first).all():
+                partners[first], partners[column] = column, first
+    if left := [column for stack in opened.values() for column in stack]:
+        raise InputError(f"SS_cons never closes the bracket in column {min(left) + 1}")
+    return partners
+
+
+def known_envelope(alignment: Alignment, partners: Integers | None, side: str) -> Envelope:
+    """The cells of parses that agree with an alignment, and with its structure if there is one.
+
+    The letters between two matches may be aligned in any way. A base pair that only one of the
+    sequences has may be read as unpaired. `side` is a regular grammar's.
+    """
+    lengths, matches = (len(alignment.x), len(alignment.y)), alignment.matches
+    cutpoints = np.full(np.add(lengths, 1), -np.inf)
+    for (i, k), (j, m) in zip([(0, 0), *(matches + 1)], [*matches, lengths], strict=True):
+        cutpoints[i : j + 1, k : m + 1] = 0
+    if side:
+        return regular(lengths, side, cutpoints == 0)
+    spans = [open_spans(length) for length in lengths]
+    if partners is None:
+        return scored(cutpoints, (spans[0], spans[1]), -1.0)[0]
+
+    opens = np.flatnonzero(partners > np.arange(len(partners)))
+    ends = alignment.columns[np.column_stack([opens, partners[opens]])]  # (pairs, 2, x or y)
+    shared, allowed = (ends != GAP).all(axis=(1, 2)), []
+    for row, length in enumerate(lengths):
+        first, last = ends[(ends[..., row] != GAP).all(axis=1), :, row].T
+        allowed.append(np.full(length, UNPAIRED))
+        allowed[row][first], allowed[row][last] = last, first
+        enclosing = np.full(length + 1, -1)
+        for first, last in ends[shared, :, row]:
+            enclosing[first + 1 : last + 1] = first
+        spans[row][enclosing[:, None] != enclosing] = -np.inf
+    envelope = scored(cutpoints, (spans[0], spans[1]), -1.0)[0]
+    return replace(envelope, partners=(allowed[0], allowed[1]))
