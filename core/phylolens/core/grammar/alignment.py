@@ -27,7 +27,7 @@ _ROUGH_CUTOFF = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class StructuralAlignment(Posteriors):
-    """The alignment with most pairs of letters right, and the structure with most base pairs right."""
+    """The alignment with most matches right on average, and the structure that it supports."""
 
     grammar: Grammar
     time: float
@@ -78,7 +78,7 @@ class StructuralAlignment(Posteriors):
 
     @property
     def base_pairs(self) -> tuple[Integers, Integers]:
-        """(pairs, 2): the consensus pairs that x has both letters of, as its positions; then y's."""
+        """(pairs, 2): the consensus pairs that x has whole, as its positions; then y's."""
         opens = np.flatnonzero(self.partners > np.arange(len(self.partners)))
         ends = self.alignment.columns[np.column_stack([opens, self.partners[opens]])]
         first, second = (it[(it != GAP).all(axis=1)] for it in np.moveaxis(ends, 2, 0))
@@ -138,7 +138,7 @@ def fit_time(
     chart = None
     grid = np.log(_DISTANCES / speed).tolist()
     if not pair.is_regular:
-        # Structure can show a likeness that the guide misses, so its verdict "unrelated" is ignored.
+        # Structure can show a likeness that the guide misses, so it may not call them unrelated.
         near, _ = maximise_on_grid(by_guide, grid[:-2], tolerance=0.1)
         chart = charted(grammar.evolve(math.exp(near)), codes, _ROUGH_CUTOFF, keep=False)
         chart.need_parse()

@@ -105,7 +105,7 @@ def scored(
     scores, counts = cutpoints[points[0], points[1]], np.zeros(_BINS, dtype=np.int64)
     _select(points, scores, *spans, floor, counts, np.empty((3, 0), dtype=np.int64))
     totals = counts.cumsum()
-    fitting = max(np.searchsorted(totals, most, "right"), 1)
+    fitting = max(int(np.searchsorted(totals, most, "right")), 1)
     if fitting < _BINS:
         floor = -(fitting - 1e-9) / _BINS_PER_NAT
     chosen = np.zeros((3, FIRST_CELL + totals[fitting - 1] + 1), dtype=np.int64)
@@ -175,7 +175,8 @@ def laid_out(envelope: Envelope, program: Program, ring: int) -> Cells:
     cells = Cells(
         envelope.start, envelope.end, start_x, start_y, end_x, end_y, zeros(grid), zeros(grid),
         heights.cumsum() - heights, zeros(heights.sum() + starts), zeros(size), zeros(size),
-        envelope.leads, zeros(size * forking), zeros((starts + 1) * forking), zeros(slots), zeros(slots + 1),
+        envelope.leads, zeros(size * forking), zeros((starts + 1) * forking),
+        zeros(slots), zeros(slots + 1),
     )  # fmt: skip
     _lay_out(cells, program.stored, program.forks // WIDTH, ring)
     return cells
@@ -194,7 +195,7 @@ def _lay_out(cells: Cells, stored: Integers, fork_vectors: Integers, ring: int) 
         p, q = start[cell], end[cell]
         wide = int(cells.start_x[p] == cells.end_x[q] or cells.start_y[p] == cells.end_y[q])
         used = stored[1] if ring and used >= ring * stored[1] else used
-        cells.index[cells.column[q] + p], cells.wide[cell], cells.offset[cell] = cell, wide, used
+        cells.cell_at[cells.column[q] + p], cells.wide[cell], cells.offset[cell] = cell, wide, used
         used += stored[wide]
     cells.offset[past] = ring * stored[1] + stored[1] if ring else used
     if not len(cells.slot):

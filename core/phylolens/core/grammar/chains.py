@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -109,11 +109,13 @@ def stock_chains(alphabet: Alphabet) -> dict[str, Chain]:
     return {
         "residue": base,
         "base_pair": pair,
-        "stack": Chain(pair.exchangeabilities, np.kron(pair.equilibrium, pair.equilibrium)),
+        "stack": Chain(
+            pair.exchangeabilities, np.outer(pair.equilibrium, pair.equilibrium).ravel()
+        ),
         "codon": Chain(base.exchangeabilities, codons),
         "reverse_codon": Chain(base.exchangeabilities, codons[::-1].reshape(4, 4, 4).T.ravel()),
     } | {
-        name: Chain(splice, reduce(np.kron, (np.eye(4)["ACGT".index(it)] for it in word)))
+        name: Chain(splice, np.array([float(it == word) for it in _words(2)]))
         for name, word in (
             ("donor", "GT"),
             ("acceptor", "AG"),

@@ -10,10 +10,12 @@ from ..arrays import Floats, Integers
 from ..compute.lanes import WIDTH, aligned_empty
 from ..compute.threads import Progress
 from ..errors import InputError
-from . import recurrence
 from .cells import Envelope, check_size, laid_out
 from .layout import DEAD, EMPTY, FIRST_CELL, HIGHEST_POWER, LOWEST_POWER, Inside, Outside
+from .outside import outside
 from .program import Coded, Codes, Packed, aligned_zeros
+from .recurrence import inside
+from .tracing import trace
 
 _POWERS = np.ldexp(1.0, np.arange(LOWEST_POWER, HIGHEST_POWER + 1))
 _CHUNK = 1 << 15  # cells between reports of progress
@@ -59,7 +61,7 @@ class Chart:
         self._arguments = self.program, self.coded.text, self.cells, self.table
         for first in range(FIRST_CELL, self.root + 1, _CHUNK):
             past = min(first + _CHUNK, self.root + 1)
-            recurrence.inside(*self._arguments, first, past, packed.form.best)
+            inside(*self._arguments, first, past, packed.form.best)
             if progress:
                 progress(past / (self.root + 1))
 
@@ -136,7 +138,7 @@ class Chart:
         slopes.values[self.cells.offset[self.root] + packed.start] = 1 / self._mantissa
         for past in range(self.root + 1, FIRST_CELL, -_CHUNK):
             first = max(past - _CHUNK, FIRST_CELL)
-            recurrence.outside(*self._arguments, slopes, first, past, counting)
+            outside(*self._arguments, slopes, first, past, counting)
             if progress:
                 progress(1 - first / (self.root + 1))
         rules = self._rule_counts(slopes) if counting else np.zeros(0)
@@ -159,11 +161,11 @@ class Chart:
         return packed.form.restored(direct, by_closure, by_nullability)
 
     def steps(self, random: np.random.Generator) -> Integers:
-        """One parse, as `recurrence.trace` gives it."""
+        """One parse, as `trace` gives it."""
         self.need_parse()
         steps = np.zeros((2 * sum(self.lengths) + 1, 5), dtype=np.int64)
         steps[0, :2] = self.packed.start, self.root
         if self.root == EMPTY:
             return steps[:0]
         draws, best = random.random(len(steps)), self.packed.form.best
-        return steps[: recurrence.trace(*self._arguments, draws, steps, best)]
+        return steps[: trace(*self._arguments, draws, steps, best)]

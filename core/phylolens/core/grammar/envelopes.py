@@ -16,6 +16,7 @@ from . import cells
 from .cells import MAX_BYTES, Envelope, check_size
 from .chains import Chain
 from .chart import Chart
+from .elaborations import Step
 from .layout import FIRST_CELL
 from .model import Grammar, Language, PairGrammar, from_steps
 from .parts import Links
@@ -123,7 +124,7 @@ def guide_for(grammar: Grammar) -> Grammar:
     rate = min(2.5 * deaths / length + 0.01, 1e3)
     exchange = np.minimum(flux * length / np.outer(shares, shares) + 1e-3, 1e5)
     rates = {"insertion_rate": 0.98 * rate, "deletion_rate": rate}
-    steps = [
+    steps: list[Step] = [
         {"step": "links", "part": "sequence", "link": "link", **rates},
         {"step": "emit", "part": "link", "chain": "mean"},
         {"step": "mix", "part": "link", "components": {"short": 0.9, "long": 0.1}},

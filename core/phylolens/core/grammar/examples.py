@@ -97,7 +97,7 @@ def read_family(source: Source) -> AnnotatedFamily:
 
 
 def partners_in(structure: str) -> Integers:
-    """WUSS or plain brackets as partners. Pseudoknots, in letters or brackets, are left unpaired."""
+    """WUSS or plain brackets as partners. Pseudoknots are left unpaired."""
     partners = np.full(len(structure), -1)
     opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
     for column, mark in enumerate(structure):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from .. import mixdom
@@ -48,7 +49,7 @@ def load(source: Source) -> Grammar:
     """One of `RECIPES`, a saved recipe, or a MixDom model's JSON file."""
     if isinstance(source, str) and source in RECIPES:
         return _bundled(source)
-    if isinstance(source, str) and not os.path.splitext(source)[1] and not os.path.exists(source):
+    if isinstance(source, str) and not Path(source).suffix and not Path(source).exists():
         raise InputError(f"{quoted(source)} is no file, and the recipes are {', '.join(RECIPES)}")
     with about(source):
         return from_document(documents.parse(read_bytes(source)))

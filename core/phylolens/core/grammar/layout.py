@@ -64,8 +64,8 @@ class Cells(NamedTuple):
     end_y: Integers
     start_at: Integers  # (rows + 1, columns + 1)
     end_at: Integers
-    column: Integers  # the cell from p to q is index[column[q] + p]
-    index: Integers
+    column: Integers  # the cell from p to q is cell_at[column[q] + p]
+    cell_at: Integers
     wide: Integers
     offset: Integers  # into a table of stored values
     # A cell that *leads* may be a fork's left child. It has a slot; slots go by start, then end.

@@ -16,12 +16,12 @@ from .parts import Links, Mixture
 class Parameter(NamedTuple):
     """The kinds are "rate" (μ, and λ with it), "ratio" (λ/μ), "weight", "extension" and "speed".
 
-    `owner` is the part or chain that holds the number, and `index` its place in a mixture.
+    `owner` is the part or chain that holds the number, and `place` its place in a mixture.
     """
 
     kind: str
     owner: str
-    index: int
+    place: int
     value: float
 
 
@@ -58,7 +58,7 @@ def with_values(grammar: Grammar, values: Mapping[str, float]) -> Grammar:
         if name not in known:
             raise InputError(f"there is no parameter {quoted(name)}; see `phylolens grammar show`")
         kind, owner, index, old = known[name]
-        part = parts.get(owner, grammar.parts.get(owner))
+        part: Any = parts.get(owner, grammar.parts.get(owner))
         if kind == "speed":
             chains[owner] = grammar.chains[owner].scaled(value / old)
         elif kind == "weight":

@@ -65,7 +65,7 @@ class NormalForm:
 
     def reaches(self, marked: Integers) -> np.ndarray:
         """Whether each nonterminal can lead to one of the `marked` rules."""
-        return self._paths[:, self.heads[marked]].any(axis=1)
+        return self._paths[:, self.heads[marked]].sum(axis=1) > 0
 
     @cached_property
     def _paths(self) -> Floats:

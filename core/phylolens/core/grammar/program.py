@@ -178,9 +178,9 @@ class Coded:
         words = {key: Words(packed.source.alphabet, codes[key[0]], key[1]) for key in wanted}
         self._ends = {it: [words[end // 2, it[end]] for end in range(4)] for it in packed.shapes}
         offsets = np.zeros((len(packed.shapes), 4, span), dtype=np.int64)
-        for rows, ends in zip(offsets, self._ends.values(), strict=True):
+        for four, ends in zip(offsets, self._ends.values(), strict=True):
             stride = 1
-            for row, end in zip(rows[::-1], ends[::-1], strict=True):
+            for row, end in zip(four[::-1], ends[::-1], strict=True):
                 row[: len(end.at)], stride = end.at * stride, stride * end.count
             if stride > MAX_TABLE_ENTRIES:
                 raise InputError("the sequences have too many kinds of ambiguity code to parse")
@@ -194,7 +194,7 @@ class Coded:
         starts = self._starts[packed.table_of]
         self.text = Text(rows, columns, span, offsets.ravel(), flat, starts, known.ravel())
 
-    def _allowed(self, emission: Emission) -> tuple[Floats, Floats] | None:
+    def _allowed(self, emission: Emission) -> tuple[np.ndarray, np.ndarray] | None:
         ends = self._ends[_shape(emission)]
         if not any(len(end.vague) for end in ends):
             return None
