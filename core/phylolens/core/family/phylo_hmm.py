@@ -46,14 +46,14 @@ class PhyloHMM:
         self.presence = (
             infer_presence(family) if presence is None else checked_presence(family, presence)
         )
-        self._used = self.presence.any(axis=0)
-        self._present = np.ascontiguousarray(self.presence[:, self._used].T)
+        self.used = self.presence.any(axis=0)
+        self._present = np.ascontiguousarray(self.presence[:, self.used].T)
         self._groups = blocks.groups_of(family.tree.parents, self._present)
         self._emissions: tuple[Model, Floats, Floats] | None = None
 
     def __call__(self, model: Model, progress: Progress | None = None) -> Domains:
         tree = self.family.tree
-        emitted, classes = self._emitted(model, progress)
+        emitted, classes = self.emitted(model, progress)
         lengths = np.fmax(tree.lengths, SHORTEST_BRANCH)
         table = blocks.branch_table(model.indels.rates[1:], lengths)
         weights = blocks.tree_weights(tree.parents, self._present, self._groups, table)
@@ -70,11 +70,11 @@ class PhyloHMM:
             raise InputError("this model cannot make this alignment on this tree")
         states /= states.sum(axis=(1, 2), keepdims=True)
         sites = np.einsum("jnf,jnfc->jc", states, classes)
-        nearest = np.maximum(self._used.cumsum() - 1, 0)
-        boundaries = np.minimum(starts[nearest], 1) * self._used
+        nearest = np.maximum(self.used.cumsum() - 1, 0)
+        boundaries = np.minimum(starts[nearest], 1) * self.used
         return Domains(total + ending, states[nearest], sites[nearest], boundaries)
 
-    def _emitted(self, model: Model, progress: Progress | None) -> tuple[Floats, Floats]:
+    def emitted(self, model: Model, progress: Progress | None) -> tuple[Floats, Floats]:
         """Each column's log-likelihood in each state, and its class posteriors given that state."""
         if model.alphabet is not self.family.alphabet:
             raise InputError(f"the alignment is {self.family.alphabet.name}, but the model is not")
@@ -85,7 +85,7 @@ class PhyloHMM:
         ):
             family = self.family
             columns = class_log_likelihoods(model, family.pruning, family.tree.lengths, progress)
-            by_state = mixed(model.class_weights, columns[self._used, None, None])
+            by_state = mixed(model.class_weights, columns[self.used, None, None])
             known = self._emissions = model, np.ascontiguousarray(by_state[0]), by_state[1]
         return known[1], known[2]
 
