@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from phylolens.core import mixdom
@@ -21,6 +21,7 @@ def best_path_of(oracle, rows):
 
 
 @given(st.integers(0, 10**6), st.integers(0, 3), st.integers(0, 3))
+@example(1, 2, 12)
 def test_every_alignment_comes_once_in_order_and_the_shares_add_up_to_one(seed, m, n):
     model, random = random_model(seed), np.random.default_rng(seed)
     x, y = random_sequence(random, m), random_sequence(random, n)

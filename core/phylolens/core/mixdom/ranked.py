@@ -87,17 +87,29 @@ def _search(walker: "_Walker", x: str, y: str, log_likelihood: float) -> Iterato
         loss, _, prescribed, siblings = heapq.heappop(heap)
         columns, losses, (best, summed) = walker.finish(prescribed)
         offer_next(siblings)
-        offer_next(_detours(columns, loss + losses))
+        offer_next(_detours(walker, prescribed, loss, columns, losses))
         share = min(summed - log_likelihood, 0.0)
         held = min(float(np.logaddexp(held, share)), 0.0)
         takes = np.column_stack([columns != _ONLY_Y, columns != _ONLY_X])[::-1]
         yield RankedAlignment(rank, best, share, held, Alignment.from_steps(x, y, takes))
 
 
-def _detours(columns: Columns, losses: Floats) -> Iterator[tuple[float, Columns]]:
-    for flat in np.argsort(losses, axis=None)[: np.isfinite(losses).sum()]:
-        place, kind = divmod(flat, 3)
-        yield losses[place, kind], np.append(columns[:place], np.int8(kind))
+def _detours(
+    walker: "_Walker", prescribed: Columns, loss: float, columns: Columns, losses: Floats
+) -> Iterator[tuple[float, Columns]]:
+    """Cheapest first. Most alignments are asked for few, so more are found by walking again."""
+    start, stop = 0, 16
+    while True:
+        order = np.argsort(losses, axis=None, kind="stable")[start:stop].copy()
+        chosen = losses.flat[order]
+        del losses
+        for flat, own in zip(order, chosen, strict=True):
+            if own == math.inf:
+                return
+            yield loss + own, np.append(columns[: flat // 3], np.int8(flat % 3))
+        if len(order) < stop - start:
+            return
+        start, stop, losses = stop, 4 * stop, walker.finish(prescribed)[1]
 
 
 class _Walker:
@@ -149,7 +161,7 @@ class _Walker:
             )
         length = walk.place[2]
         logs = walk.logs + np.log(walk.weights[:, START])
-        return walk.columns[:length], walk.losses[:length], logs.tolist()
+        return walk.columns[:length].copy(), walk.losses[:length], logs.tolist()
 
 
 @kernel

@@ -59,6 +59,13 @@ def align(
     changes: Changes = None,
     decoding: Annotated[Decoding, typer.Option(help="Which alignment.")] = Decoding.accurate,
     seed: Annotated[int, typer.Option(min=0, help="For --decoding sample.")] = 1,
+    rank: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, help="The Nth best distinct alignment, by likeliest path."),
+    ] = None,
+    ranked: Annotated[
+        Path | None, typer.Option(help="Write the best --rank alignments, or 100, here as TSV.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the alignment here.")
     ] = None,
@@ -85,7 +92,10 @@ def align(
     from .question import Question
 
     checked_device(device)
-    terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues)
+    terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues, ranked)
+    if rank and decoding not in (Decoding.accurate, Decoding.viterbi):
+        raise InputError(f"--rank orders alignments by likeliest path, and not by {decoding}")
+    decoding = Decoding.viterbi if rank else decoding
     if surface and (surface.count(",") != 1 or not (as_json or figure)):
         raise InputError(
             "--surface takes two names, as in time,indel_scale, and --json or --figure"
@@ -95,9 +105,8 @@ def align(
     base, time = mixdom.load(model), values.pop("time", time)
     changed = mixdom.with_values(base, **values)
     with terminal.progress("Aligning") as progress:
-        answer = Question(changed, (name_x, name_y), x, y, time, decoding.value, seed).answer(
-            progress
-        )
+        asked = Question(changed, (name_x, name_y), x, y, time, decoding.value, seed, rank or 1)
+        answer = asked.answer(progress)
         grid = None
         if surface:
             names = surface.replace(" ", "").split(",")
@@ -117,18 +126,21 @@ def align(
         io.write_whole(output, text)
     if residues:
         io.write_whole(residues, reports.residue_table(answer))
+    if ranked:
+        io.write_whole(ranked, reports.ranked_table(answer, rank or 100))
     if figure:
         stamp = {
             "model": Path(model).name,
             "time": answer.result.time,
             **values,
             "decoding": decoding,
+            **({"rank": rank} if rank else {}),
         }
         terminal.write_figure(figure, _plots(answer, grid), stamp)
     if as_json:
         sys.stdout.write(terminal.json_text(reports.summary(answer) | _surface_fields(grid)))
         return
-    for label, value, note in reports.headline(answer, answer.fit):
+    for label, value, note in reports.headline(answer, answer.fit) + reports.rank_facts(answer):
         print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
     if not output:
         sys.stdout.write(text)

@@ -23,7 +23,7 @@ from .knobs import knobs_for
 from .labels import WORDING, axis_name
 from .landscape import Landscape
 from .page import PairPage
-from .question import DECODINGS, Answer, Question, need_two
+from .question import DECODINGS, MAX_RANK, Answer, Question, need_two
 
 
 def _menu(labels: Mapping[Any, str], **options: Any) -> Any:
@@ -46,7 +46,7 @@ class PairExplorer(Explorer):
         "Drag a slider, or click the likelihood surface."
     )
     saved = (
-        *("first", "second", "time", "decoding", "seed", "track", "difference"),
+        *("first", "second", "time", "decoding", "seed", "rank", "track", "difference"),
         *("surface_x", "surface_y", "surface_span", "device"),
     )
 
@@ -63,6 +63,13 @@ class PairExplorer(Explorer):
     )
     decoding = _menu(DECODINGS, label="Alignment", doc="Which single alignment to show.")
     seed = param.Integer(1, bounds=(1, 10**9), softbounds=(1, 100), label="Draw", doc="Which draw.")
+    rank = param.Integer(
+        1,
+        bounds=(1, MAX_RANK),
+        softbounds=(1, 100),
+        label="Rank",
+        doc="Step through the distinct alignments, in the order of their likeliest paths.",
+    )
     track = _menu(pictures.TRACKS, label="Bands show", doc="The hidden label in the bands.")
     difference = param.Boolean(label="Map the change since the pin", doc="In place of posteriors.")
     surface_x = param.Selector(label="Across", doc="The surface's first parameter.")
@@ -90,6 +97,7 @@ class PairExplorer(Explorer):
         self.param.watch(self._time_chosen, "time", onlychanged=False, precedence=0)
         self.param.watch(self._pair_chosen, ["first", "second"], precedence=1)
         self.param.watch(self._axis_chosen, ["surface_x", "surface_y"], precedence=1)
+        self.param.watch(self._rank_chosen, ["rank", "decoding"], precedence=1)
         self.param.watch(self.changed, list(self.saved), precedence=2)
         if sequences is None:
             self.open_example("dnaj")
@@ -155,6 +163,16 @@ class PairExplorer(Explorer):
             spare = "indel_scale" if self.surface_x == "time" else "time"
             setattr(self, other, events[0].old or spare)
 
+    def _rank_chosen(self, *events: Any) -> None:
+        if self.rank > 1 and self.decoding != "viterbi":
+            is_new = any(event.name == "rank" for event in events)
+            self.param.update({"decoding": "viterbi"} if is_new else {"rank": 1})
+
+    def step_rank(self, step: int) -> None:
+        """From another decoding, the first step is to the best alignment."""
+        rank = self.rank + step if self.decoding == "viterbi" else 1
+        self.param.update(decoding="viterbi", rank=min(max(rank, 1), MAX_RANK))
+
     def fit_time(self) -> None:
         self.time_wants_fit = True
         self.changed()
@@ -190,7 +208,7 @@ class PairExplorer(Explorer):
         pair = self.sequences[self.first], self.sequences[self.second]
         time = None if self.time_wants_fit else float(self.time)
         return Question(
-            self.model, (self.first, self.second), *pair, time, self.decoding, self.seed
+            self.model, (self.first, self.second), *pair, time, self.decoding, self.seed, self.rank
         )
 
     def answer(self) -> Answer:
@@ -258,6 +276,8 @@ class PairExplorer(Explorer):
     def downloads(self) -> Downloads:
         answer, model, landscape = self.question().answer, self.model, self.landscape()
 
+        count = max(self.rank, 100)
+
         def aligned(layout: str) -> str:
             return reports.alignment_file(answer(), layout)
 
@@ -271,6 +291,7 @@ class PairExplorer(Explorer):
             f"Alignment, {names[layout]}": (f"alignment{endings[0]}", partial(aligned, layout))
             for layout, endings in io.ALIGNMENT_FORMATS.items()
         } | {
+            "Ranked alignments, TSV": ("ranked.tsv", lambda: reports.ranked_table(answer(), count)),
             "Residue posteriors, TSV": ("residues.tsv", lambda: reports.residue_table(answer())),
             "Match posteriors, NumPy": ("matches.npy", lambda: reports.match_matrix(answer())),
             "Surface, TSV": ("surface.tsv", lambda: reports.surface_table(landscape.finished())),
@@ -289,6 +310,7 @@ class PairExplorer(Explorer):
             else {}
         )
         drawn = {"seed": self.seed} if self.decoding == "sample" else {}
+        drawn |= {"rank": self.rank} if self.decoding == "viterbi" else {}
         return {**pair, **self.values(), "decoding": self.decoding, **drawn, **pinned}
 
     def setting_owners(self) -> dict[str, param.Parameterized]:
@@ -318,6 +340,7 @@ class PairExplorer(Explorer):
         if self.pinned:
             question, values = self.pinned
             asked = {"time": question.time, "decoding": question.decoding, "seed": question.seed}
+            asked["rank"] = question.rank
             pinned = {"model": mixdom.to_document(question.model), **asked, "values": values}
         model = {"model_name": self.model_name, "model": mixdom.to_document(self.base_model)}
         pair = {"sequences": self.sequences, "pair": [self.first, self.second]}
@@ -336,6 +359,7 @@ class PairExplorer(Explorer):
                 time=pinned["time"],
                 decoding=pinned["decoding"],
                 seed=abs(int(pinned["seed"])),
+                rank=min(max(int(pinned["rank"]), 1), MAX_RANK),
             )
             values = {name: float(value) for name, value in pinned["values"].items()}
             self.pinned = question, {"time": values["time"], **values}

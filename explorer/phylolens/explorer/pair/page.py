@@ -33,7 +33,7 @@ class PairPage:
     def __init__(self, explorer: "PairExplorer") -> None:
         self.explorer = explorer
         link = explorer.name
-        self.facts = widgets.Facts(margin=0)
+        self.facts, self.rank_facts = widgets.Facts(margin=0), widgets.Facts(margin=0)
         self.map = HeatMapView(with_tracks=True, height=440, link=link)
         self.map.sharpen_on_zoom()
         self.text = AlignmentView(link)
@@ -141,6 +141,14 @@ class PairPage:
             "A state is the domain's fate, then the fragment's (M matched, I inserted, D deleted), "
             "then the domain type and fragment type."
         )
+        steps = (
+            widgets.button("Previous", lambda: explorer.step_rank(-1)),
+            widgets.button("Next best", lambda: explorer.step_rank(1)),
+        )
+        for button in steps:
+            button.param.update(sizing_mode=None, width=80, align="center")
+        stepper = layout.row(control(explorer, "rank"), *steps).clone(sizing_mode=None, width=380)
+        ranking = layout.row(stepper, self.rank_facts, gap=24)
         self.fold = layout.fold("Inside the model", layout.stack(layout.flow(*cards), key, gap=8))
         self.fold.param.watch(lambda _: self._refresh_details(), "collapsed")
         return [
@@ -157,7 +165,7 @@ class PairPage:
                     grow=2,
                 ),
             ),
-            layout.card("Alignment", self.text),
+            layout.card("Alignment", ranking, self.text),
             self.fold,
         ]
 
@@ -246,6 +254,7 @@ class PairPage:
                 self.map.show(heat)
                 self.text.show(text)
             self.facts.items = reports.headline(answer, fit, pinned)
+            self.rank_facts.items = reports.rank_facts(answer)
             explorer.accept(question, answer)
             if not explorer.time_wants_fit:
                 self._refresh_surface()

@@ -21,7 +21,7 @@ from ..plots import (
     Trace,
     Tracks,
 )
-from ..plots.style import BLUES, DIVERGING, MUTED, PINK, RED, RULE, category_colours
+from ..plots.style import BLUES, DIVERGING, MUTED, ORANGE, PINK, RED, RULE, category_colours
 from .labels import axis_label
 from .question import Answer
 
@@ -75,6 +75,8 @@ def _tracks(result: mixdom.AlignedPair, track: str, side: str) -> Tracks:
 
 def alignment_text(answer: Answer, pinned: Answer | None = None) -> AlignmentText:
     strips = [Strip("confidence", answer.confidence, MUTED)]
+    if answer.ranked and answer.ranked[1].rank > 1:
+        strips.append(Strip("not in the best", answer.moved_from(answer.ranked[0]), ORANGE))
     if pinned:
         strips.append(Strip("moved since pin", answer.moved_from(pinned), PINK))
     nucleotides = answer.question.model.alphabet is DNA

@@ -1,8 +1,9 @@
 """One question to the core, and its answer. The page and the command both go through here."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from phylolens.core.pairwise import Alignment
 DECODINGS = {
     "accurate": "Most pairs right",
     "cautious": "Most residues right",
-    "viterbi": "Likeliest path",
+    "viterbi": "Likeliest path, and runners-up",
     "sample": "A draw from the posterior",
 }
+MAX_RANK = 10_000
 
 
 def need_two(sequences: Mapping[str, str]) -> None:
@@ -35,6 +37,7 @@ class Question:
     time: float | None = None  # None: fit it
     decoding: str = "accurate"
     seed: int = 1
+    rank: int = 1  # among the alignments, for the decoding "viterbi"
 
     def check(self) -> None:
         """Raise what the core would, with the records' names in the message."""
@@ -52,11 +55,20 @@ class Question:
             time = fit.time
         result = mixdom.align(*pair, time, gap_weight=float(self.decoding == "cautious"))
         alignment = result.alignment
+        ranked: tuple[mixdom.RankedAlignment, ...] = ()
         if self.decoding == "viterbi":
-            alignment = mixdom.viterbi(*pair, time).alignment
+            first = last = next(found := replace(self, time=time).runners_up(self.rank))
+            for last in found:
+                if progress and last.rank * len(last.alignment) > 50_000:  # few follow a drag
+                    progress(last.rank / self.rank)
+            alignment, ranked = last.alignment, (first, last)
         elif self.decoding == "sample":
             alignment = mixdom.sample_alignments(*pair, time, 1, seed=self.seed)[0].alignment
-        return Answer(replace(self, time=time), result, alignment, fit)
+        return Answer(replace(self, time=time), result, alignment, fit, ranked)
+
+    def runners_up(self, count: int) -> Iterator[mixdom.RankedAlignment]:
+        assert self.time is not None
+        return islice(mixdom.ranked_alignments(self.model, self.x, self.y, self.time), count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +77,9 @@ class Answer:
     result: mixdom.AlignedPair
     alignment: Alignment  # by the question's decoding
     fit: mixdom.TimeFit | None
+    ranked: tuple[
+        mixdom.RankedAlignment, ...
+    ] = ()  # the best and the one shown, if ranked
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -77,7 +92,7 @@ class Answer:
         apart = sum(mixdom.singlet_log_likelihood(asked.model, it) for it in (asked.x, asked.y))
         return self.result.log_likelihood - apart
 
-    def moved_from(self, other: "Answer") -> np.ndarray:
+    def moved_from(self, other: "Answer | mixdom.RankedAlignment") -> np.ndarray:
         """For each column, whether the other alignment of this pair lacks it."""
         theirs = set(map(tuple, other.alignment.columns.tolist()))
         return np.array([tuple(column) not in theirs for column in self.alignment.columns.tolist()])

@@ -10,6 +10,7 @@ from phylolens.core import io, mixdom
 from phylolens.core.compute.surface import Surface
 from phylolens.core.io.writers import confidence_digits
 
+from ..magnitudes import magnitude
 from .question import Answer
 
 
@@ -70,8 +71,31 @@ def surface_table(surface: Surface) -> str:
     return "\n".join(lines) + "\n"
 
 
+def ranked_table(answer: Answer, count: int) -> str:
+    """Tab-separated: the best alignments, each with its share of the posterior."""
+    lines = ["rank\tlog_best_path\tlog_posterior\tlog_held\tfirst\tsecond"]
+    for it in answer.question.runners_up(count):
+        scores = (f"{score:.8f}" for score in (it.log_best_path, it.log_posterior, it.log_held))
+        lines.append("\t".join([str(it.rank), *scores, *it.rows]))
+    return "\n".join(lines) + "\n"
+
+
+def rank_facts(answer: Answer) -> list[list[str]]:
+    if not answer.ranked:
+        return []
+    shown = answer.ranked[1]
+    own, held = (magnitude(log / math.log(10)) for log in (shown.log_posterior, shown.log_held))
+    last = "the last there is" if shown.rank < answer.question.rank else "by its likeliest path"
+    return [
+        ["Rank", f"{shown.rank:,}", last],
+        ["Posterior", own, "of this alignment"],
+        ["Held", held, f"by the best {shown.rank:,}"],
+    ]
+
+
 def summary(answer: Answer) -> dict[str, Any]:
     result = answer.result
+    ranked = answer.ranked and {k: v for k, v in vars(answer.ranked[1]).items() if k != "alignment"}
     return {
         "names": answer.question.names,
         "time": result.time,
@@ -80,6 +104,7 @@ def summary(answer: Answer) -> dict[str, Any]:
         "log_odds": answer.log_odds,
         "identity": answer.alignment.identity,
         "decoding": answer.question.decoding,
+        "ranked": ranked or None,
         "rows": answer.alignment.rows,
         "confidence": answer.confidence,
         "domain_posterior_x": result.domain_posterior_x,

@@ -7,7 +7,7 @@ from phylolens.core import hmm
 from ..plots import Curve, Curves
 from ..plots.drawing import Drawing, Shape, Word, box, joined
 from ..plots.style import INK, MUTED, SKY, short
-from . import wording
+from . import labelling
 
 _MOST_LINKS, _MOST_MEMBERS = 70, 16
 _BETWEEN_BLOCKS, _ZERO_BLOCK = 0.8, 0.6  # in units of the room that a state takes
@@ -46,7 +46,7 @@ def block_graph(model: hmm.BlockHMM, chosen: int | None = None) -> Drawing:
     """States round a ring, grouped by label, with the most used links as chords."""
     (starts, ends, unit), wired, visits = _spans(model), model.wiring, _visits(model)
     angles = starts[wired.block] + unit * (np.arange(len(visits)) - wired.head + 0.5)
-    size, colours = 0.36 * unit, wording.label_colours(model.labels)
+    size, colours = 0.36 * unit, labelling.label_colours(model.labels)
     half, shapes, words, inner = 1.55 * size, [], [], []
     for index, block in enumerate(model.blocks):
         arc, own = np.linspace(starts[index], ends[index], block.length + 2), wired.block == index
@@ -83,7 +83,7 @@ def block_graph(model: hmm.BlockHMM, chosen: int | None = None) -> Drawing:
         (-reach, reach, -reach, reach),
         shapes,
         words,
-        wording.swatches(model.labels),
+        labelling.swatches(model.labels),
         height=4.6,
     )
 
@@ -92,7 +92,7 @@ def _links(
     model: hmm.BlockHMM, ports: np.ndarray, visits: np.ndarray, chosen: int | None
 ) -> list[Shape]:
     live, first, last, *_ = model.wiring
-    links, colours = model.links[np.ix_(live, live)], wording.label_colours(model.labels)
+    links, colours = model.links[np.ix_(live, live)], labelling.label_colours(model.labels)
     flows = (visits * model.onward)[last, None] * links
     touches = (live[:, None] == chosen) | (live == chosen)
     least = np.sort(flows, axis=None)[-_MOST_LINKS:][0]
@@ -111,7 +111,7 @@ def _links(
         back = 0.04 * np.exp(1j * np.angle(line[-2] - end))
         line = np.append(line, end + back * np.array([np.exp(0.4j), 0, np.exp(-0.4j)]))
         strength = "ff" if touches[i, j] else "99" if chosen is None else "4d"
-        colour = colours[model.blocks[live[i]].label].replace(wording.COIL, MUTED) + strength
+        colour = colours[model.blocks[live[i]].label].replace(labelling.COIL, MUTED) + strength
         width = 0.5 + 3.5 * np.sqrt(flows[i, j] / flows.max())
         shapes.append(
             Shape(
@@ -148,7 +148,7 @@ def population_chart(population: hmm.Population) -> Drawing:
     for row, member in enumerate(members):
         note = f"{member.accuracy:.1%}  {member.origin}, {member.born}"
         words.append(Word(complex(1.01 * widest, -row), note, "left"))
-    colours = wording.label_colours(labels)
+    colours = labelling.label_colours(labels)
     shapes = [
         Shape(joined(it), colours[label] + "88" * tied) for (label, tied), it in pieces.items()
     ]
@@ -157,7 +157,7 @@ def population_chart(population: hmm.Population) -> Drawing:
         (0, 1.5 * widest, 0.4 - len(members), 0.6),
         shapes,
         words,
-        wording.swatches(labels),
+        labelling.swatches(labels),
         x_label="states, block by block; then accuracy, origin and birth",
         y_ticks={-row: str(row + 1) for row in range(len(members))},
         height=1 + 0.16 * len(members),

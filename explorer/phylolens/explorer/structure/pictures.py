@@ -9,10 +9,11 @@ import numpy as np
 from phylolens.core.alphabet import DNA, PROTEIN
 from phylolens.core.hmm.chains import STRUCTURE_LABELS
 
+from ..magnitudes import magnitude, power
 from ..plots import AlignmentText, Strip, Tracks
 from ..plots.drawing import Drawing, Shape, box, joined
 from ..plots.style import GREEN, INK, MUTED, RULE, residue_colours, round_numbers
-from . import wording
+from . import labelling
 from .question import Question, Ranked
 
 PATH_ROW = "ranked path"
@@ -29,7 +30,7 @@ def label_rows(question: Question, path: Ranked | None, before: Question | None)
 
 
 def posterior_tracks(question: Question) -> Tracks:
-    names, colours = zip(*wording.swatches(question.model.labels).items(), strict=True)
+    names, colours = zip(*labelling.swatches(question.model.labels).items(), strict=True)
     return Tracks(question.decoding.posteriors, names, colours=colours)
 
 
@@ -50,13 +51,13 @@ def structure_map(
             ),
             colour,
         )
-        for label, colour in reversed(wording.label_colours(labels).items())
+        for label, colour in reversed(labelling.label_colours(labels).items())
     ]
     return Drawing(
         f"Labels of {question.name}",
         (0.5, length + 0.5, 0, 1.06 + _ROW * len(rows)),
         shapes,
-        swatches=wording.swatches(labels),
+        swatches=labelling.swatches(labels),
         x_label="position",
         y_ticks={0: "0", 0.5: "posterior 0.5", 1: "1"} | {y: name for name, y in heights.items()},
         tracks=tracks or posterior_tracks(question),
@@ -82,7 +83,9 @@ def _runs(row: str, label: str, labels: str, middle: float) -> list[np.ndarray]:
 
 def structure_text(question: Question, rows: Mapping[str, str]) -> AlignmentText:
     model = question.model
-    tints = {label: f"{colour}55" for label, colour in wording.label_colours(model.labels).items()}
+    tints = {
+        label: f"{colour}55" for label, colour in labelling.label_colours(model.labels).items()
+    }
     is_dna = model.alphabet == DNA.residues
     letters = residue_colours(is_dna) if is_dna or model.alphabet == PROTEIN.residues else {}
     return AlignmentText(
@@ -109,7 +112,7 @@ def _bars(path: Ranked) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _powers(low: float, high: float) -> dict[float, str]:
-    return {at: wording.power(round(at)) for at in round_numbers(low, high, False) if at % 1 == 0}
+    return {at: power(round(at)) for at in round_numbers(low, high, False) if at % 1 == 0}
 
 
 def score_histogram(path: Ranked) -> Drawing:
@@ -130,8 +133,8 @@ def score_histogram(path: Ranked) -> Drawing:
     ]
     shapes = [Shape(joined(above), GREEN), Shape(joined(below), RULE)]
     for left, right, count, share in bars:
-        tip = f"{wording.magnitude(count)} paths, {max(left, 0):.1f} to {right:.1f} bits behind; "
-        tip += f"those down to here hold about {wording.magnitude(share)}"
+        tip = f"{magnitude(count)} paths, {max(left, 0):.1f} to {right:.1f} bits behind; "
+        tip += f"those down to here hold about {magnitude(share)}"
         shapes.append(Shape(box(left, right, floor, count), "#ffffff00", "#ffffff", 0.6, tip))
     shapes.append(Shape(here + 1j * np.array([floor, top]), line=INK, width=1.5))
     return Drawing(
@@ -154,7 +157,7 @@ def held_curve(path: Ranked) -> Drawing:
     here, curve = min(path.bits_behind, edges[-1]), edges[1:] + 1j * shares
     filled = [edges[0] + 1j * bottom, edges[0] + 1j * shares[0], *curve[edges[1:] < here]]
     filled += [here + 1j * np.interp(here, edges[1:], shares), here + 1j * bottom]
-    bounds = f"between {wording.magnitude(low, -1)} and {wording.magnitude(high, 1)}"
+    bounds = f"between {magnitude(low, -1)} and {magnitude(high, 1)}"
     shapes = [
         Shape(np.array(filled), f"{GREEN}44", tip=f"these paths hold {bounds}"),
         Shape(curve, line=GREEN, width=2),

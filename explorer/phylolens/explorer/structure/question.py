@@ -53,7 +53,7 @@ class Ranked:
 
 def index_of(scores: Scores, memory_limit: int = MEMORY_LIMIT) -> hmm.PathIndex:
     """A longer sequence's paths lie closer together, so they get finer buckets."""
-    oversample = 16 if len(scores.log_b) < 500 else 48
+    oversample = min(max(len(scores.log_b) // 40, 16), 48)
     return hmm.PathIndex(*scores, oversample=oversample, memory_limit=memory_limit)
 
 

@@ -8,7 +8,7 @@ from phylolens.core import hmm
 from phylolens.core.hmm.chains import STRUCTURE_LABELS
 from phylolens.core.hmm.ranking import RankedPath
 
-from . import wording
+from .. import magnitudes
 from .question import Question, Ranked
 
 Facts = list[list[str]]
@@ -86,16 +86,16 @@ def headline(question: Question, before: Question | None) -> Facts:
 def rank_facts(path: Ranked) -> Facts:
     low, high = (log / math.log(10) for log in path.log_shares)
     count, total = path.count, path.index.log_total / math.log(10)
-    shares = wording.between(wording.magnitude(low, -1), wording.magnitude(high, 1))
-    every = wording.big(round(10**total)) if total < 6 else wording.magnitude(total)
+    shares = magnitudes.between(magnitudes.magnitude(low, -1), magnitudes.magnitude(high, 1))
+    every = magnitudes.big(round(10**total)) if total < 6 else magnitudes.magnitude(total)
     return [
-        ["Rank", wording.big(path.rank), f"of {every}; {path.bits_behind:.2f} bits behind"],
+        ["Rank", magnitudes.big(path.rank), f"of {every}; {path.bits_behind:.2f} bits behind"],
         [
             "Paths as good",
-            wording.between(wording.big(count.lower, -1), wording.big(count.upper, 1)),
+            magnitudes.between(magnitudes.big(count.lower, -1), magnitudes.big(count.upper, 1)),
             "",
         ],
-        ["Posterior they hold", wording.magnitude(high) if high - low < 1e-3 else shares, ""],
+        ["Posterior they hold", magnitudes.magnitude(high) if high - low < 1e-3 else shares, ""],
     ]
 
 
