@@ -47,6 +47,7 @@ def test_every_way_of_saving_gives_the_same_chains(text):
     ("text", "cause"),
     [
         (">a\nMKV\nHH\n", "data: record 'a' has 2 labels for 3 symbols"),
+        (">a\nMKV\nhHC\n", "labels 'h' and 'H'"),
         (">a\nMKV\n", "record 'a' has 1 line"),
         (table("\t", rows=ROWS * 2), "two records are named 'one'"),
         (table("\t", rows=[("a", "MKV")]), "0 labels for 3"),
@@ -95,6 +96,10 @@ def test_a_query_may_come_bare_wrapped_or_with_labels(text, labels):
 def test_a_doubtful_query_is_refused(text, cause):
     with pytest.raises(InputError, match=f"^query: .*{cause}"):
         hmm.read_queries(Upload("query", text.encode()), "ACDEFGHIKLMNPQRSTVWY", "HEC")
+
+
+def test_text_that_is_no_protein_keeps_its_own_letters():
+    assert read(">a\nthequickbrownfoxjumps\n" + "01" * 10 + "0").alphabet == "BCEFHIJKMNOPQRSTUWX"
 
 
 def test_eight_states_are_reduced_only_for_a_three_state_model():

@@ -178,6 +178,12 @@ def _checked(name: object, record: object) -> tuple[str, str]:
     if not 0 < len(sequence) <= MAX_LENGTH:
         size = f"{len(sequence):,} symbols, past the limit of {MAX_LENGTH:,}"
         raise InputError(f"record {quoted(name)} {f'has {size}' if sequence else 'is empty'}")
+    used = set(marks or "")
+    if twins := sorted(label for label in used if label.islower() and label.upper() in used):
+        raise InputError(
+            f"record {quoted(name)} has the labels {twins[0]!r} and {twins[0].upper()!r}, "
+            "but letter case does not tell labels apart"
+        )
     marks = UNKNOWN * len(sequence) if marks is None else "".join(marks.split()).upper()
     if len(marks) != len(sequence):
         raise InputError(
@@ -190,6 +196,7 @@ def _likely_alphabet(text: str) -> str:
     found = set(text)
     if surely_dna(text) or (looks_like_dna(text) and found <= set("ACGTUN")):
         return DNA.residues
-    if len(found & set(PROTEIN.residues)) > 12:
+    others = sum(map(text.count, found - set(PROTEIN.residues + "X")))
+    if len(found & set(PROTEIN.residues)) > 12 and others <= max(len(text) / 50, 2):
         return PROTEIN.residues  # so that a stray symbol is an error, and not a new letter
     return "".join(sorted(found))

@@ -121,7 +121,7 @@ def _fasta(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
     text = "\n".join(line for it in lines if (line := it.lstrip("\ufeff").strip()))
     for number, record in enumerate(f"\n{text}".split("\n>")[1:], start=1):
         title, *rows = record.split("\n")
-        rows = ["".join(row.split()).upper() for row in rows if not row.startswith(("# ", ";"))]
+        rows = ["".join(row.split()) for row in rows if not row.startswith(("# ", ";"))]
         yield "".join(title.split()[:1]) or f"record {number}", rows
 
 
@@ -151,6 +151,10 @@ def _with_any_labels(name: str, rows: list[str], allowed: set[str]) -> Record:
         _, sequence, marks = _halved(name, rows)
         fits = len(marks or "") >= min(len(sequence.removesuffix("*")), _SURELY_LABELS_FROM)
         # The gaps of an alignment are no labels, although DSSP writes coil so.
-        if fits and set(marks or "") <= allowed and not (set(sequence) & allowed) & set("-.~"):
+        if (
+            fits
+            and set((marks or "").upper()) <= allowed
+            and not (set(sequence) & allowed) & set("-.~")
+        ):
             return name, sequence, marks
     return name, "".join(rows), None

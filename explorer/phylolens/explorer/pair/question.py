@@ -77,9 +77,7 @@ class Answer:
     result: mixdom.AlignedPair
     alignment: Alignment  # by the question's decoding
     fit: mixdom.TimeFit | None
-    ranked: tuple[
-        mixdom.RankedAlignment, ...
-    ] = ()  # the best and the one shown, if ranked
+    ranked: tuple[mixdom.RankedAlignment, ...] = ()  # the best and the one shown, if ranked
 
     @cached_property
     def confidence(self) -> np.ndarray:

@@ -34,6 +34,9 @@ Weight = Annotated[
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")]
 ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="Where to save the model.")]
+Symbols = Annotated[
+    str | None, typer.Option(help="Its symbols, such as ACGT. By default the data tell.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 
@@ -200,6 +203,7 @@ def train(
     context_epochs: Annotated[
         int, typer.Option(min=0, help="Then fit a context, which needs a lot of data.")
     ] = 0,
+    alphabet: Symbols = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     figure: FigurePath = None,
@@ -209,7 +213,7 @@ def train(
 
     terminal.check_outputs([data, Path(model or "")], figure, output)
     given = hmm.load(model) if model else None
-    chains = hmm.read_chains(data, *((given.alphabet, given.labels) if given else ()))
+    chains = hmm.read_chains(data, *((given.alphabet, given.labels) if given else (alphabet,)))
     with terminal.progress("Baum-Welch") as progress:
         start = given or hmm.random_model(chains, blocks, seed)
         trained = hmm.train(start, chains, passes, progress=progress)
@@ -232,6 +236,7 @@ def evolve(
     blocks: Annotated[int, typer.Option(help="In each model.")] = 26,
     passes: Annotated[int, typer.Option(help="Of Baum-Welch, for each child.")] = 4,
     held_out: Annotated[float, typer.Option(help="The share of chains that judges fitness.")] = 0.3,
+    alphabet: Symbols = None,
     seed: Seed = 0,
     checkpoint: Annotated[
         Path | None,
@@ -246,10 +251,8 @@ def evolve(
     from phylolens.core.compute.runner import runner
 
     terminal.check_outputs([data], figure, output, checkpoint)
-    settings, chains = (
-        hmm.Settings(population, blocks, passes, held_out, seed),
-        hmm.read_chains(data),
-    )
+    settings = hmm.Settings(population, blocks, passes, held_out, seed)
+    chains = hmm.read_chains(data, alphabet)
     last = hmm.load_population(checkpoint) if checkpoint and checkpoint.exists() else None
     if last and last.settings != settings:
         saved = " ".join(f"--{k.replace('_', '-')} {v}" for k, v in vars(last.settings).items())

@@ -138,9 +138,10 @@ class StructureExplorer(Explorer):
         old = self.base_model
         with self.one_change():
             self.base_model, self.model_name = model, name or "your model"
-            self.earlier, self._last_edit = [], None
+            self.earlier, self._last_edit, self.context_weight = [], None, model.context_weight
             is_alike = (old.alphabet, old.labels) == (model.alphabet, model.labels)
             if not is_alike or not (self.material.is_own or self.population):
+                self.stop("evolve")
                 self.material, self.population = Material(model), None
             if not is_alike:
                 self.open_sequences(self.material.chains.subset(range(10)))

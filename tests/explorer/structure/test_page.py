@@ -1,0 +1,57 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from phylolens.core import hmm
+from tests.browser import download, fact, type_value, unfold, upload
+from tests.explorer.structure.test_state import UBIQUITIN, islands
+
+pytestmark = pytest.mark.browser
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_visit_from_the_rank_slider_to_evolution_on_ones_own_data(page, server):
+    page.goto(f"{server}/structure")
+    expect(fact(page, "Rank")).to_contain_text("10¹²")
+    page.get_by_label("Rank", exact=True).press("End")
+    expect(fact(page, "Rank")).to_contain_text("10³⁰")
+    expect(page).to_have_url(re.compile(r"\?rank=1e%2B30$"))
+
+    page.get_by_label("Or paste a sequence").fill("MKV!")
+    press(page, "Label it")
+    expect(page.get_by_text("'!' at position 4")).to_be_visible()
+    page.get_by_label("Or paste a sequence").fill(f"><img/src=x>\n{UBIQUITIN}")
+    press(page, "Label it")
+    predicted = hmm.load("secondary-structure").predict(UBIQUITIN)
+    expect(page.locator(".letters .row").nth(1)).to_have_text(predicted)
+    assert page.locator("img").count() == 0
+
+    page.locator(".bk-Figure").nth(1).click(position={"x": 420, "y": 250})
+    block = page.get_by_role("combobox", name="Block")
+    expect(block).to_have_value(re.compile(" H, "))
+    page.get_by_role("combobox", name="Kind").select_option("self-loop")
+    type_value(page, "States", 7)
+    expect(block).to_have_value(re.compile("self-loop H, 7 states"))
+    expect(fact(page, "Changed by the edit")).to_be_visible()
+    press(page, "Undo")
+    expect(fact(page, "Changed by the edit")).to_have_count(0)
+    press(page, "Mutate type")
+    expect(page.get_by_text("It is now")).to_be_visible()
+
+    unfold(page, "Train and evolve")
+    upload(page, "Open labelled data", "mine.txt", hmm.format_chains(islands()))
+    expect(page.get_by_text("Your 12 labelled chains")).to_be_visible()
+    expect(fact(page, "Accuracy on held-out chains")).to_be_visible()
+    type_value(page, "Generations", 3)
+    press(page, "Evolve")
+    expect(page.get_by_text("Generation 3:")).to_be_visible()
+    press(page, "Use the fittest")
+    expect(fact(page, "Changed by the edit")).to_be_visible()
+    unfold(page, "Export and save")
+    page.get_by_role("combobox", name="Result").select_option("Population, JSON")
+    assert len(json.loads(download(page, "Download result"))["history"]) == 4
