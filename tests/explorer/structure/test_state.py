@@ -43,7 +43,7 @@ def test_an_edit_is_trained_can_be_undone_and_a_drag_is_one_edit():
         )
         explorer.accept_edit(edit, edit.made())
     assert explorer.earlier == [start] and explorer.model.blocks[3] == block
-    assert explorer.model.context and 0 < abs(explorer.result.posteriors - before.posteriors).max()
+    assert explorer.model.context and abs(explorer.result.posteriors - before.posteriors).max() > 0
     explorer.apply(explorer.crossing())
     explorer.undo()
     assert explorer.model.blocks[3] == block
