@@ -288,7 +288,8 @@ class Explorer(pn.viewable.Viewer):
             offered = [ALL_FIGURES, *self.figures()], list(self.downloads())
             for menu, options in zip(self._menus, offered, strict=False):
                 if menu.options != options:
-                    menu.options = options
+                    chosen = menu.value if menu.value in options else next(iter(options), None)
+                    menu.param.update(options=options, value=chosen)
 
     def _export_controls(self) -> Any:
         figure, result = self._menus = widgets.choice("Figure", []), widgets.choice("Result", [])

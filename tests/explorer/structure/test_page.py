@@ -53,5 +53,6 @@ def test_a_visit_from_the_rank_slider_to_evolution_on_ones_own_data(page, server
     press(page, "Use the fittest")
     expect(fact(page, "Changed by the edit")).to_be_visible()
     unfold(page, "Export and save")
+    assert b"Generation 3" in download(page, "Download figure")
     page.get_by_role("combobox", name="Result").select_option("Population, JSON")
     assert len(json.loads(download(page, "Download result"))["history"]) == 4

@@ -27,6 +27,8 @@ from .trellis import Trellis, loss_of
 COUNT, MASS_AT_LEAST, MASS_AT_MOST = range(3)
 TINY = 1e-280
 
+_BUCKET_BYTES = 4096  # a generous charge for the Python integers of the last layer
+
 
 class Grid(NamedTuple):
     """A step's bucket is floor(loss × scale + offset). Buckets from `depth` on are dropped."""
@@ -82,8 +84,7 @@ def tally(trellis: Trellis, grid: Grid, what: int, most_bytes: float) -> Tally |
     is_complete = _measure(trellis, cut, room) < cut.depth
     cells = np.zeros((length + 1, states + 2), np.int64)
     np.cumsum(room, axis=1, out=cells[:, 1:])
-    # A short, wide trellis has the most in its working layers.
-    if 8 * max(cells[:, -1].sum(), 16 * room[0, -1]) > most_bytes:
+    if max(8 * cells[:, -1].sum(), _BUCKET_BYTES * int(room[0, -1])) > most_bytes:
         return None
     widest = int(np.diff(trellis.starts).max())
     layers = _Layers(room, cells, np.ones(length + 1, np.int64), 52 - widest.bit_length())
@@ -180,16 +181,19 @@ def _carry(sums: Floats, out: Floats, base: float) -> None:
 def _fill(
     trellis: Trellis, grid: Grid, layers: _Layers, what: int, most: float, kept: Floats
 ) -> tuple[Floats, float]:
-    """The first layer, or nothing once the layers add up to `most`. `kept` may take them all."""
+    """The first layer, or nothing if the layers must add up past `most`. `kept` may take all."""
     length, base = len(trellis.ahead), 2.0**layers.digit_bits
     layer, digits, size, log_scale = np.empty(layers.cells[length, -1]), 1, 0, 0.0
+    cells_left = 0
+    for step in range(length + 1):
+        cells_left += layers.cells[step, -1]
     for k in range(len(layer)):
         layer[k] = 1.0
     for step in range(length - 1, -2, -1):
         for k in range(len(layer) if len(kept) else 0):
             kept[size + k] = layer[k]
-        size += len(layer)
-        if size > most:
+        size, cells_left = size + len(layer), cells_left - layers.cells[step + 1, -1]
+        if size + cells_left * digits > most:
             return np.empty(0), 0.0
         if step < 0:
             break

@@ -21,6 +21,7 @@ MEMORY_LIMIT = 1 << 30
 EXACT_RANKS = 10_000
 
 _HEAD_CELLS = 1 << 22  # a long sequence gets fewer exact ranks
+_MOST_COARSE_BUCKETS = 4096
 _NOISE = 1e-12  # what rounding may do to one step's loss
 
 
@@ -254,14 +255,14 @@ class PathIndex:
         if tables and is_enough(tables.tally):
             return tables
         known = self._tallies.get((COUNT, 0.5))
-        shallow, too_deep = known.grid.depth if known else 0, math.inf
+        shallow, too_deep, least = known.grid.depth if known else 0, math.inf, 1.1
         while known is None or not is_enough(known):
+            if too_deep <= 1.1 * shallow + 1:
+                raise self._past_the_limit()
             # The log of the count rises a little slower than the depth.
             lacking = math.log(place + 2) / math.log(known.running[-1] + 1) if known else 0
-            wanted = shallow * min(max(1.1 * lacking**1.4, 1.25), 4) + 16
+            wanted, least = shallow * min(max(1.1 * lacking**1.4, least), 4) + 16, least + 0.1
             depth = int(min(wanted, (shallow + too_deep) / 2, self._most_depth))
-            if depth == shallow:
-                raise self._past_the_limit()
             if deeper := self._tally(COUNT, 0.5, depth):
                 known, shallow = deeper, depth
             else:
@@ -295,26 +296,25 @@ class PathIndex:
 
     def _bracket(self, loss: float, for_lower: int, for_upper: int) -> tuple[Tally, Tally]:
         """Tallies with each loss rounded up, and rounded down. Past the limits they are coarser."""
-
-        def one(what: int, rounds_up: bool) -> Tally:
-            def offset(scale: float) -> float:
-                return min(1 - _NOISE * scale, 1 - 2**-40) if rounds_up else _NOISE * scale
-
-            depth = self._depth(loss)
-            if depth <= self._most_depth:
-                # Going a little deeper spares the next query, which is often near.
-                for tried in (min(depth + depth // 2, self._most_depth), depth):
-                    if found := self._tally(what, offset(self._scale), tried):
-                        return found
-            depth = min(depth // 2 + 1, self._most_depth, 1 << 12)
-            while True:
-                scale = min((depth - 0.5) / loss, self._scale / 1.001)
-                limit = self.memory_limit if depth > 1 else math.inf
-                if found := tally(self._trellis, Grid(scale, offset(scale), depth), what, limit):
-                    return found
-                depth = depth // 2
-
-        return one(for_lower, True), one(for_upper, False)
+        depth, cells = self._depth(loss), self._trellis.peak.size
+        # Going a little deeper, where that is cheap, spares the next query, which is often near.
+        spare = depth // 2 if 64 * cells * depth < self.memory_limit else 0
+        if depth <= self._most_depth:
+            up, down = _offsets(self._scale)
+            depth = min(depth + spare, self._most_depth)
+            upper = self._tally(for_upper, down, depth)
+            if upper and (lower := self._tally(for_lower, up, depth)):
+                return lower, upper
+        digits = self.log_total / 50 + 2 if for_upper == COUNT else 1
+        fitting = int(self.memory_limit / (8 * cells * digits))
+        depth = max(min(depth // 2, self._most_depth, fitting, _MOST_COARSE_BUCKETS), 1)
+        scale = min((depth - 0.5) / loss, self._scale / 1.001)
+        lower, upper = (
+            tally(self._trellis, Grid(scale, offset, depth), what, math.inf)
+            for what, offset in zip((for_lower, for_upper), _offsets(scale), strict=True)
+        )
+        assert lower and upper
+        return lower, upper
 
     def _is_fine(self, *tallies: Tally) -> bool:
         return all(each.grid.scale == self._scale for each in tallies)
@@ -352,6 +352,11 @@ class PathIndex:
             None if self.empty_support else tally(self._trellis, Grid(0.0, 0.0, 1), COUNT, math.inf)
         )
         return found.counts[0] if found else 0
+
+
+def _offsets(scale: float) -> tuple[float, float]:
+    """For rounding up and down. A loss that is on the grid but for noise stays there in both."""
+    return min(1 - _NOISE * scale, 1 - 2**-40), _NOISE * scale
 
 
 def _depth_on(grid: Grid, loss: float) -> int:

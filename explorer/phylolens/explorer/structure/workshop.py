@@ -96,5 +96,10 @@ def difference(before: hmm.BlockHMM, after: hmm.BlockHMM) -> tuple[list[int], st
             changed,
             f"Block {index + 1} was: {before.blocks[index]}. It is now: {after.blocks[index]}.",
         )
-    numbers = ", ".join(str(index + 1) for index in changed[:8]) + "…" * (len(changed) > 8)
-    return changed, f"New blocks: {numbers}." if changed else "The parameters changed."
+    numbers = ", ".join(str(index + 1) for index in changed) if len(changed) < 9 else len(changed)
+    return (
+        changed,
+        f"New blocks: {numbers}{' in all' * (len(changed) > 8)}."
+        if changed
+        else "The parameters changed.",
+    )
