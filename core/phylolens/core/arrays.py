@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from .errors import InputError, quoted
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -48,6 +48,13 @@ def non_negative_number(name: str, value: ArrayLike) -> float:
     if isinstance(value, float) and 0 <= value < np.inf:
         return float(value)
     return float(non_negative(name, value, ()))
+
+
+def whole_number(name: str, value: object, least: int = 0, most: int = 2**63) -> int:
+    if isinstance(value, (int, np.integer)) and least <= value <= most:
+        return int(value)
+    limits = f"from {least} to {most:,}" if most < 2**63 else f"of {least} or more"
+    raise InputError(f"{name} must be a whole number {limits}, not {quoted(value)}")
 
 
 def distributions(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:

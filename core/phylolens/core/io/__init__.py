@@ -1,5 +1,6 @@
 """Readers and writers. A reader takes a path or an `Upload`, and finds the format from content."""
 
+from .families import Family, format_families, read_families
 from .files import Source, Upload, write_whole
 from .sequences import read_alignment, read_sequences
 from .trees import read_tree
@@ -7,10 +8,13 @@ from .writers import ALIGNMENT_FORMATS, format_alignment
 
 __all__ = [
     "ALIGNMENT_FORMATS",
+    "Family",
     "Source",
     "Upload",
     "format_alignment",
+    "format_families",
     "read_alignment",
+    "read_families",
     "read_sequences",
     "read_tree",
     "write_whole",

@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
-from io import BytesIO
+from io import BufferedIOBase, BufferedReader, BytesIO, FileIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 
@@ -47,21 +47,23 @@ def about(source: Source) -> Iterator[None]:
         raise InputError(f"{name_of(source)}: {error}") from None
 
 
+@contextmanager
+def opened(source: Source) -> Iterator[BufferedIOBase]:
+    """A stream of the content, unpacked if it is gzip. A failure to read it is an InputError."""
+    try:
+        raw: Any = BytesIO(source.content) if isinstance(source, Upload) else FileIO(source)
+        with BufferedReader(raw) as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip file is damaged ({error})") from None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from None
+
+
 def read_bytes(source: Source) -> bytes:
     """The content, unpacked if it is gzip."""
-    if isinstance(source, Upload):
-        content = source.content
-    else:
-        try:
-            with Path(source).open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"cannot be read ({error.strerror})") from None
-    if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
-        try:
-            content = gzip.GzipFile(fileobj=BytesIO(content)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip file is damaged ({error})") from None
+    with opened(source) as file:
+        content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"the content is past the limit of {MAX_BYTES >> 20} MiB")
     return content

@@ -26,13 +26,13 @@ _AS_GAPS = str.maketrans(".~", "--")
 def read_sequences(source: Source) -> dict[str, str]:
     """Names and their upper-case residues, in the file's order. Gaps are dropped."""
     with about(source):
-        return checked_sequences(_records(read_text(source)))
+        return checked_sequences(parse_records(read_text(source)))
 
 
 def read_alignment(source: Source) -> dict[str, str]:
     """Names and their upper-case rows, in the file's order. Gaps are "-"."""
     with about(source):
-        return checked_alignment(_records(read_text(source)))
+        return checked_alignment(parse_records(read_text(source)))
 
 
 def checked_sequences(records: Mapping[str, str] | Records) -> dict[str, str]:
@@ -90,7 +90,11 @@ def _check_lengths(lengths: Mapping[str, int]) -> None:
                 )
 
 
-def _records(text: str) -> Records:
+def looks_like_sequences(text: str) -> bool:
+    return _OPENING.search(text) is not None
+
+
+def parse_records(text: str) -> Records:
     opening = _OPENING.search(text)
     if opening is None:
         raise InputError(

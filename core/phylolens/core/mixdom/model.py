@@ -122,9 +122,14 @@ class Model:
         return divided(sites, sites.sum())
 
     @property
+    def class_rates(self) -> Floats:
+        """(C,): each class's substitutions per site and unit of time."""
+        return ctmc.mean_rate(self.exchangeabilities, self.equilibria)
+
+    @property
     def substitution_rate(self) -> float:
         """Expected substitutions per site and unit of time."""
-        return float(self.class_shares @ ctmc.mean_rate(self.exchangeabilities, self.equilibria))
+        return float(self.class_shares @ self.class_rates)
 
     @property
     def fragment_lengths(self) -> Floats:

@@ -78,7 +78,12 @@ def chain_counts(tables: Tables, slopes: Floats, emitted: Floats) -> Counts:
     size, codes, plain = domains * types, tables.gap + 1, slopes_by_state(tables, slopes)
     by_site = (emitted[:, :size] + emitted[:, size : 2 * size]).reshape(codes, codes, size)
     by_site[-1, -1] = 0
-    return restored(tables, tallies_of_matrix(tables.weights, domains, types, plain), by_site)
+    uses = slopes * chain_of(tables).steps
+    states = chain_of(tables).places[FIRST_EMITTING:].reshape(domains, 5, types)
+    flows = uses.sum(axis=0)[states].sum(axis=1), uses.sum(axis=1)[states].sum(axis=1)
+    return restored(
+        tables, tallies_of_matrix(tables.weights, domains, types, plain), by_site, flows
+    )
 
 
 def aligned_log_likelihoods(tables: Tables, tokens: Tokens, spans: Integers) -> Floats:

@@ -15,8 +15,13 @@ from .result import Counts
 from .tables import FRAGMENTS, Tables
 
 
-def restored(tables: Tables, tallies: Floats, emitted: Floats) -> Counts:
-    """`emitted` is (codes, codes, NF): how often each kind of site made each column."""
+def restored(
+    tables: Tables, tallies: Floats, emitted: Floats, flows: tuple[Floats, Floats] | None = None
+) -> Counts:
+    """`emitted` is (codes, codes, NF): how often each kind of site made each column.
+
+    `flows` are the steps into and out of each kind of site, (N, F), if they differ from that.
+    """
     model, links = tables.model, tables.links
     domains, types, classes = model.shape
     own = tallies[at.TOP :].reshape(domains, -1)
@@ -48,7 +53,7 @@ def restored(tables: Tables, tallies: Floats, emitted: Floats) -> Counts:
     bdi[1:, 4] += stop
 
     extension = model.extension * own[:, at.EXTENDED :].reshape(domains, types, types)
-    sites = emitted.sum(axis=(0, 1)).reshape(domains, types)
+    entered, left = flows or [emitted.sum(axis=(0, 1)).reshape(domains, types)] * 2
     by_column = divided(emitted, tables.by_column()).reshape(-1, domains * types)
     mixture, in_classes = model.class_weights.reshape(-1, classes), tables.classes_by_column()
     class_weights = mixture * (in_classes.reshape(classes, -1) @ by_column).T
@@ -63,9 +68,9 @@ def restored(tables: Tables, tallies: Floats, emitted: Floats) -> Counts:
         unmatched_continue=go_on,
         unmatched_stop=stop,
         extension=extension,
-        termination=sites - extension.sum(axis=2),
+        termination=left - extension.sum(axis=2),
         domain_weights=inner[:, START].sum(axis=1) + stop,
-        fragment_weights=sites - extension.sum(axis=1),
+        fragment_weights=entered - extension.sum(axis=1),
         class_weights=class_weights.reshape(model.shape),
         class_composition=starts + in_gaps * model.equilibria,
         class_dwell=dwell,

@@ -1,4 +1,4 @@
-"""Write the bundled starting models. `assets/phylolens/assets/SOURCES.md` explains the figures."""
+"""Write the bundled DNA model. `assets/phylolens/assets/SOURCES.md` explains the figures."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import gamma
 
 from phylolens.core import ctmc, mixdom
-from phylolens.core.alphabet import DNA, PROTEIN, Alphabet
+from phylolens.core.alphabet import DNA
 
 MODELS = Path(__file__).parents[1] / "assets/phylolens/assets/models"
 
@@ -17,12 +17,13 @@ def gamma_rates(shape: float, count: int) -> np.ndarray:
     return np.diff(gamma.cdf(edges, shape + 1)) * count
 
 
-def starting_model(alphabet: Alphabet, substitution: ctmc.Substitution) -> mixdom.Model:
+def dna_model() -> mixdom.Model:
+    substitution = ctmc.hky(2.0)
     # Site classes run from slow to fast. Domain types with more indels lean to the fast ones.
     classes = [[0.3, 0.3, 0.25, 0.15], [0.25, 0.25, 0.25, 0.25], [0.05, 0.15, 0.3, 0.5]]
     extension = [[0.5, 0.8], [0.5, 0.9], [0.4, 0.8]]
     return mixdom.Model(
-        alphabet,
+        DNA,
         domain_insertion_rate=0.01328,
         domain_deletion_rate=0.01412,
         domain_weights=np.array([0.662, 0.075, 0.264]) / 1.001,
@@ -39,5 +40,4 @@ def starting_model(alphabet: Alphabet, substitution: ctmc.Substitution) -> mixdo
 
 
 if __name__ == "__main__":
-    mixdom.save(starting_model(PROTEIN, ctmc.lg()), MODELS / "protein.json")
-    mixdom.save(starting_model(DNA, ctmc.hky(2.0)), MODELS / "dna.json")
+    mixdom.save(dna_model(), MODELS / "dna.json")

@@ -1,0 +1,136 @@
+"""Many families, read one at a time from files and folders of any size."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..arrays import non_negative_number
+from ..errors import InputError, notify, quoted
+from .files import MAX_BYTES, Source, Upload, about, decode, name_of, opened
+from .sequences import checked_alignment, checked_sequences, looks_like_sequences, parse_records
+from .writers import ALIGNMENT_FORMATS, format_alignment
+
+_BLOCK_BYTES = 1 << 20
+_ENDINGS = {ending for endings in ALIGNMENT_FORMATS.values() for ending in endings}
+_HEADER = re.compile(r"^[ \t\ufeff]*# ?STOCKHOLM.*\n?", re.MULTILINE | re.IGNORECASE)
+_END = re.compile(r"^[ \t]*//[ \t]*$", re.MULTILINE)
+_ROW = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+
+
+class Family(NamedTuple):
+    """Related sequences. `time` is the known divergence of a family of two."""
+
+    name: str
+    rows: Mapping[str, str]
+    aligned: bool = True
+    time: float | None = None
+    file: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.file}: " * bool(self.file) + f"family {quoted(self.name)}"
+
+
+def read_families(*sources: Source) -> Iterator[Family]:
+    """Each Stockholm alignment is a family, and so is each file of another format.
+
+    Folders are searched in the order of their names. Memory holds one family at a time.
+    """
+    for source in sources:
+        in_folder = not isinstance(source, Upload) and Path(source).is_dir()
+        for file in _sequence_files(source) if in_folder else [source]:
+            with about(file):
+                yield from _families(file)
+
+
+def format_families(families: Iterable[Family]) -> str:
+    """Aligned families as one Stockholm file."""
+    parts = []
+    for family in families:
+        time = "" if family.time is None else f"#=GF TIME {family.time!r}\n"
+        rows = {name: row or "-" for name, row in family.rows.items()}  # a row cannot be blank
+        header, body = format_alignment(rows, "stockholm").split("\n\n", 1)
+        parts.append(f"{header}\n#=GF ID {'_'.join(family.name.split())}\n{time}{body}")
+    return "".join(parts)
+
+
+def _sequence_files(folder: Source) -> Iterator[Path]:
+    assert not isinstance(folder, Upload)
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: cannot be read ({error.strerror})")
+
+    others = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if _ENDINGS.intersection(map(str.lower, path.suffixes[-2:])) or _sniffed(path):
+                yield path
+            else:
+                others.append(path.name)
+    if others:
+        notify(f"passed over files that hold no sequences: {quoted(', '.join(others), 200)}")
+
+
+def _sniffed(path: Path) -> bool:
+    with about(path), opened(path) as file:
+        return looks_like_sequences(file.read(4096).decode("ascii", "ignore").replace("\0", ""))
+
+
+def _blocks(source: Source) -> Iterator[str]:
+    """The text in pieces that end where a Stockholm alignment does."""
+    with opened(source) as file:
+        pending, any_yet = bytearray(), False
+        while more := file.read(_BLOCK_BYTES):
+            searched = max(len(pending) - 4, 0)
+            pending += more
+            last = max(pending.rfind(end, searched) for end in (b"\n//\n", b"\n//\r"))
+            if last >= 0:
+                yield decode(bytes(pending[: last + 3]))
+                pending, any_yet = pending[last + 3 :], True
+            if len(pending) > MAX_BYTES:
+                raise InputError(f"one family is past the limit of {MAX_BYTES >> 20} MiB")
+        if pending.strip() or not any_yet:
+            yield decode(bytes(pending))
+
+
+def _families(source: Source) -> Iterator[Family]:
+    file, count = name_of(source), 0
+    for text in _blocks(source):
+        header = _HEADER.search(text)
+        if not count and not header:
+            yield _only_family(text, file)
+            continue
+        # A header opens a family and // closes it. Either alone is enough to part two of them.
+        for part in _HEADER.split(text[header.start() :] if header and not count else text):
+            *closed, rest = _END.split(part)
+            for body in [f"{it}//" for it in closed] + [rest] * bool(
+                _ROW.search(rest) or "#=G" in rest
+            ):
+                count += 1
+                yield _stockholm_family(body, file, count)
+        if not count:
+            raise InputError("there are no sequences")
+
+
+def _only_family(text: str, file: str) -> Family:
+    records, name = parse_records(text), Path(file.removesuffix(".gz")).stem
+    sequences = checked_sequences(records)
+    has_gaps = any(gap in row for _, row in records for gap in "-.~")
+    if has_gaps or len({len(row) for row in sequences.values()}) == 1:
+        return Family(name, checked_alignment(records), file=file)
+    return Family(name, sequences, aligned=False, file=file)
+
+
+def _stockholm_family(body: str, file: str, number: int) -> Family:
+    tags = dict(re.findall(r"^#=GF[ \t]+(ID|AC|TIME)[ \t]+(\S+)", body, re.MULTILINE))
+    name = tags.get("ID") or tags.get("AC") or f"number {number}"
+    try:
+        rows = checked_alignment(parse_records(f"# STOCKHOLM 1.0\n{body}"))
+        known = "TIME" in tags and len(rows) == 2
+        time = non_negative_number("its TIME", tags["TIME"]) if known else None
+    except InputError as error:
+        raise InputError(f"family {quoted(name)}: {error}") from None
+    return Family(name, rows, True, time, file)

@@ -1,0 +1,223 @@
+"""Families and the pairs chosen from them. The residues wait in a temporary file."""
+
+import hashlib
+import mmap
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..alphabet import DNA, PROTEIN, Alphabet, looks_like_dna, surely_dna
+from ..arrays import Floats, Integers, whole_number
+from ..compute.jit import kernel
+from ..compute.threads import Progress
+from ..errors import InputError, notify, quoted
+from ..io import Family, Source, read_families
+from ..io.sequences import checked_alignment, checked_sequences
+from ..mixdom.counts.columns import Tokens
+from ..mixdom.forward import MAX_LENGTH
+from ..mixdom.model import checked_time
+from .pairing import choose_pairs
+
+MOST_DISTANT = 100
+
+_FAMILY = [("start", "i8"), ("rows", "i8"), ("width", "i8"), ("aligned", "?"), ("time", "f8")]
+_PAIR = np.dtype([("family", "i4"), ("rows", "i4", 2), ("lengths", "i4", 2), ("distance", "f4")])
+_TELLING_RESIDUES = 200  # enough to tell protein from DNA
+
+
+class Columns(NamedTuple):
+    """Some pairs, ready to score. An unaligned pair's columns mean only its two sequences."""
+
+    tokens: Tokens
+    spans: Integers  # (pairs, 2)
+
+
+class Corpus:
+    """What a model is trained on: each family's cherries, and `distant` rounds of random pairs.
+
+    Every family is checked here, before any training. Memory holds 24 bytes for each pair.
+    """
+
+    def __init__(
+        self,
+        families: Iterable[Family],
+        *,
+        distant: int = 1,
+        seed: int = 1,
+        progress: Progress | None = None,
+    ) -> None:
+        distant, seed = (
+            whole_number("distant", distant, 0, MOST_DISTANT),
+            whole_number("seed", seed),
+        )
+        self.alphabet, families = _alphabet_of(map(_checked, families))
+        self.labels: list[str] = []
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        digest, table, pairs, too_small = hashlib.sha256(), [], bytearray(), []
+        for family in families:
+            codes = self._encoded(family)
+            if len(codes) < 2:
+                too_small.append(family.label)
+                continue
+            pairs += self._pairs_of(family, codes, distant, seed).tobytes()
+            time = np.nan if family.time is None else family.time
+            table.append((self._file.tell(), *codes.shape, family.aligned, time))
+            self.labels.append(family.label)
+            self._store(codes.tobytes())
+            digest.update(codes.tobytes())
+            if progress:
+                progress(np.nan)
+        if too_small:
+            more = f" and {len(too_small) - 1} more" * (len(too_small) > 1)
+            message = f"{too_small[0]}{more}: a pair takes two sequences"
+            if not table:
+                raise InputError(message)
+            notify(f"left out {message}")
+        self.families, self.pairs = np.array(table, _FAMILY), np.frombuffer(pairs, _PAIR)
+        if not self.pairs["lengths"].any():
+            raise InputError("all the sequences are empty")
+        for part in (self.families.tobytes(), self.pairs["rows"].tobytes()):
+            digest.update(part)
+        self.digest = digest.hexdigest()
+
+    def _store(self, content: bytes) -> None:
+        try:
+            self._file.write(content)
+            self._file.flush()
+        except OSError as error:
+            raise InputError(
+                f"the temporary folder cannot hold the corpus ({error.strerror})"
+            ) from None
+
+    def _encoded(self, family: Family) -> NDArray[np.uint8]:
+        rows = {name: row.replace("-", "") for name, row in family.rows.items()}
+        if family.time is None and not all(rows.values()):
+            notify(f"{family.label}: left out its empty sequences")
+            rows = {name: row for name, row in rows.items() if row}
+        width = max(1, *map(len, family.rows.values()))
+        try:
+            if width > MAX_LENGTH:
+                raise InputError(f"its {width:,} columns are past the limit of {MAX_LENGTH:,}")
+            if self.alphabet is PROTEIN and surely_dna("".join(rows.values())):
+                raise InputError("it looks like DNA or RNA, but the first family is protein")
+            codes = np.full((len(rows), width), self.gap, np.uint8)
+            for own, (name, row) in zip(codes, rows.items(), strict=True):
+                filled = np.flatnonzero(
+                    np.frombuffer(family.rows[name].encode(), np.uint8) != ord("-")
+                )
+                own[filled] = self.alphabet.encode(row, f"record {quoted(name)}")
+        except InputError as error:
+            raise InputError(f"{family.label}: {error}") from None
+        return codes
+
+    def _pairs_of(self, family: Family, codes: np.ndarray, distant: int, seed: int) -> np.ndarray:
+        number, letters = len(self.labels), len(self.alphabet.residues)
+        random = np.random.default_rng([seed, number])
+        rows, distances = choose_pairs(codes, letters, family.aligned, distant, random)
+        pairs = np.zeros(len(rows), _PAIR)
+        # The first of two rows is the ancestor, which matters to the order of gaps.
+        pairs["family"], pairs["rows"], pairs["distance"] = number, np.sort(rows), distances
+        pairs["lengths"] = (codes != self.gap).sum(axis=1)[pairs["rows"]]
+        return pairs[random.permutation(len(pairs))]
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self):,} {self.alphabet.name} pairs from {len(self.families):,} families"
+        return f"<Corpus of {counts}>"
+
+    @property
+    def gap(self) -> int:
+        return len(self.alphabet.symbols)
+
+    @property
+    def mean_length(self) -> float:
+        return float(self.pairs["lengths"].mean())
+
+    @property
+    def known_times(self) -> Floats:
+        """For each pair its given time, or NaN."""
+        return self.families["time"][self.pairs["family"]]
+
+    def residues(self, chosen: Integers) -> int:
+        return int(self.pairs["lengths"][chosen].sum(dtype=np.int64))
+
+    def label_of(self, pair: int) -> str:
+        return self.labels[self.pairs["family"][pair]]
+
+    def rows(self, family: int) -> NDArray[np.uint8]:
+        """A family's codes, a row for each sequence, with `gap` for gaps and padding."""
+        start, rows, width, _, _ = self.families[family]
+        return self._mapped()[start : start + rows * width].reshape(rows, width).copy()
+
+    def columns(self, chosen: Integers) -> Columns:
+        pairs = self.pairs[chosen]
+        families = self.families[pairs["family"]]
+        widths = families["width"].copy()
+        starts = families["start"][:, None] + pairs["rows"] * widths[:, None]
+        tokens, spans = np.empty(self.residues(chosen), np.uint16), np.empty_like(starts)
+        used = _gather(self._mapped(), starts, widths, self.gap, tokens, spans)
+        return Columns(tokens[:used], spans)
+
+    def _mapped(self) -> NDArray[np.uint8]:
+        """Mapped afresh for each use, so that pages do not pile up in memory."""
+        return np.frombuffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+
+
+def read_corpus(
+    *sources: Source, distant: int = 1, seed: int = 1, progress: Progress | None = None
+) -> Corpus:
+    """From files and folders; see `io.read_families`."""
+    return Corpus(read_families(*sources), distant=distant, seed=seed, progress=progress)
+
+
+def _checked(family: Family) -> Family:
+    if not isinstance(family, Family):
+        raise InputError(f"a corpus is made of io.Family values, not {type(family).__name__}")
+    try:
+        check = checked_alignment if family.aligned else checked_sequences
+        rows = family.rows if family.file else check(family.rows)  # a reader has checked its own
+        time = None if family.time is None else checked_time(family.time)
+    except InputError as error:
+        raise InputError(f"{family.label}: {error}") from None
+    return family._replace(rows=rows, time=time)
+
+
+def _alphabet_of(families: Iterator[Family]) -> tuple[Alphabet, Iterator[Family]]:
+    first, text = [], ""
+    for family in families:
+        first.append(family)
+        text += "".join(family.rows.values()).replace("-", "")
+        if len(text) >= _TELLING_RESIDUES:
+            break
+    if not first:
+        raise InputError("there are no families")
+    return DNA if looks_like_dna(text) else PROTEIN, chain(first, families)
+
+
+@kernel
+def _gather(
+    codes: NDArray[np.uint8],
+    starts: Integers,
+    widths: Integers,
+    gap: int,
+    tokens: Tokens,
+    spans: Integers,
+) -> int:
+    used = 0
+    for pair in range(len(starts)):
+        spans[pair, 0] = used
+        for column in range(widths[pair]):
+            x, y = codes[starts[pair, 0] + column], codes[starts[pair, 1] + column]
+            if x != gap or y != gap:
+                tokens[used] = x * (gap + 1) + y
+                used += 1
+        spans[pair, 1] = used
+    return used

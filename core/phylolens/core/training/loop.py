@@ -1,0 +1,182 @@
+"""The loop around every trainer: held-out scores, early stopping and checkpoints."""
+
+import hashlib
+import json
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..compute.devices import checked_device
+from ..compute.runner import Runner
+from ..compute.threads import Progress, on_threads
+from ..errors import InputError
+from ..mixdom import Model, to_document
+from ..mixdom.forward import MAX_CELLS
+from .corpus import Corpus
+from .groups import RATES, with_ties
+from .plan import Plan
+from .run import Run, in_usual_units, load_checkpoint, save_checkpoint
+from .sampling import BreadthFirst, split
+from .scoring import Scorer
+from .starting import MOST_STATE_TYPES
+from .trainers import TRAINERS, State
+
+CHECKPOINT_SECONDS = 2.0
+_WATCHED = {True: 2000, False: 200}  # the most pairs to score after a round, aligned and not
+
+
+def train(
+    corpus: Corpus,
+    start: Model,
+    plan: Plan | None = None,
+    *,
+    resume: Run | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    run: Runner = on_threads,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Iterator[Run]:
+    """Yield the run as it stands at the start and after each round.
+
+    It goes on from `resume`, or from `checkpoint` if that file exists, to the result that an
+    unbroken run would reach. Only `rounds` and `patience` may differ from the first time.
+    """
+    plan = plan or Plan()
+    _check_model(corpus, start)
+    scorer = Scorer(corpus, _trusts_columns(corpus, plan), run, checked_device(device))
+    course = _Course(scorer, with_ties(start, plan.tied), plan, progress)
+    if checkpoint and not resume and Path(checkpoint).exists():
+        resume = load_checkpoint(checkpoint)
+    now, saved_at = course.resumed(resume) if resume else course.begun(), -math.inf
+    while True:
+        if checkpoint and (now.ending or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
+            save_checkpoint(now, checkpoint)
+            saved_at = time.monotonic()
+        yield now
+        if now.ending:
+            return
+        now = course.advanced(now)
+
+
+def fit(corpus: Corpus, start: Model, plan: Plan | None = None, **options: Any) -> Run:
+    """`train` to the end."""
+    return deque(train(corpus, start, plan, **options), 1)[0]
+
+
+def score(corpus: Corpus, model: Model, alignments: str = "auto", **options: Any) -> float:
+    """The log-likelihood of all the pairs, each at its best time, in nats for each residue."""
+    _check_model(corpus, model)
+    scorer = Scorer(corpus, _trusts_columns(corpus, Plan(alignments=alignments)), **options)
+    pairs = np.arange(len(corpus))
+    return float(
+        scorer.fit_times(model, pairs, scorer.guessed_times(model))[1].sum()
+        / corpus.residues(pairs)
+    )
+
+
+class _Course:
+    def __init__(self, scorer: Scorer, start: Model, plan: Plan, progress: Progress | None) -> None:
+        corpus = scorer.corpus
+        self.scorer, self.start, self.plan, self.progress = scorer, start, plan, progress
+        self.pairs, held_out = split(corpus, plan.held_out, plan.seed)
+        self.trainer = TRAINERS[plan.method](scorer, self.pairs, start, plan)
+        self.watched = [
+            BreadthFirst(corpus, pairs, plan.seed).sample(_WATCHED[scorer.fixed])
+            for pairs in (held_out, self.pairs)
+        ]
+        self.digest = hashlib.sha256(
+            json.dumps([corpus.digest, to_document(start)]).encode()
+        ).hexdigest()
+        anchors = {*RATES, "exchangeabilities", "times"} & set(plan.frozen)
+        self.floats = not anchors and bool(np.isnan(corpus.families["time"]).all())
+
+    def begun(self) -> Run:
+        times = self.scorer.guessed_times(self.start)
+        state = self.trainer.begin(State(self.start, times[self.pairs]), self.progress)
+        row, watched_times = self._measured(state, times[np.concatenate(self.watched)])
+        return Run(self.plan, self.digest, state, state.model, row, watched_times, self.floats)
+
+    def resumed(self, run: Run) -> Run:
+        if run.digest != self.digest:
+            raise InputError(
+                "the run to resume had other families, pairs or another starting model"
+            )
+        old = vars(replace(run.plan, rounds=self.plan.rounds, patience=self.plan.patience))
+        for name, value in vars(self.plan).items():
+            if old[name] != value:
+                raise InputError(f"the run to resume had {name} {old[name]!r}, not {value!r}")
+        return replace(run, plan=self.plan)
+
+    def advanced(self, run: Run) -> Run:
+        state = self.trainer.advance(replace(run.state, round=run.round + 1), self.progress)
+        row, watched_times = self._measured(state, run.watched_times)
+        history = {name: np.concatenate([run.history[name], new]) for name, new in row.items()}
+        run = replace(run, state=state, history=history, watched_times=watched_times)
+        return replace(run, best=state.model) if run.best_round == run.round else run
+
+    def _measured(self, state: State, times: Floats) -> tuple[dict[str, Floats], Floats]:
+        held_out, held_times = self._scored(
+            state.model, self.watched[0], times[: len(self.watched[0])]
+        )
+        residues, own_times = self._residues(self.pairs), times[len(held_times) :]
+        training = state.log_likelihood / residues
+        if math.isnan(training):
+            training, own_times = self._scored(state.model, self.watched[1], own_times)
+        model = in_usual_units(state.model, self.floats)
+        row = {
+            "objective": state.objective / residues,
+            "training": training,
+            "held_out": held_out,
+            "indel_rates": model.indels.rates,
+            "domain_weights": model.domain_weights,
+            "domain_lengths": model.domain_lengths,
+        }
+        return {name: np.array([it]) for name, it in row.items()}, np.append(held_times, own_times)
+
+    def _scored(self, model: Model, pairs: Integers, times: Floats) -> tuple[float, Floats]:
+        if not len(pairs):
+            return math.nan, times
+        times, found = self.scorer.fit_times(model, pairs, times, self.progress)
+        return found.sum() / self._residues(pairs), times
+
+    def _residues(self, pairs: Integers) -> int:
+        return max(self.scorer.corpus.residues(pairs), 1)
+
+
+def _check_model(corpus: Corpus, model: Model) -> None:
+    if model.alphabet is not corpus.alphabet:
+        raise InputError(
+            f"the model is for {model.alphabet.name}, but the families are {corpus.alphabet.name}"
+        )
+    if (size := math.prod(model.shape[:2])) > MOST_STATE_TYPES:
+        raise InputError(
+            f"the model has {size} pairs of domain and fragment type; "
+            f"the limit in training is {MOST_STATE_TYPES}"
+        )
+
+
+def _trusts_columns(corpus: Corpus, plan: Plan) -> bool:
+    trainer, aligned = TRAINERS[plan.method], corpus.families["aligned"]
+    if trainer.needs_alignments and plan.alignments == "summed":
+        raise InputError(f"{trainer.label} learns from fixed alignments, and cannot sum over them")
+    if (trainer.needs_alignments or plan.alignments == "fixed") and not aligned.all():
+        user = trainer.label if trainer.needs_alignments else "training on fixed alignments"
+        raise InputError(f"{corpus.labels[aligned.argmin()]} is not aligned, which {user} needs")
+    if plan.alignments != "summed" and aligned.all():
+        return True
+    cells = corpus.pairs["lengths"].prod(axis=1, dtype=float)
+    if cells.max() > MAX_CELLS:
+        side = math.isqrt(MAX_CELLS)
+        raise InputError(
+            f"{corpus.label_of(int(cells.argmax()))} has a pair past the limit of "
+            f"{side:,} × {side:,} residues for summing over alignments"
+        )
+    return False

@@ -1,0 +1,140 @@
+"""A training run as it stands after some round, and its checkpoint file."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+
+import numpy as np
+
+from ..arrays import Floats
+from ..errors import InputError
+from ..io import documents, write_whole
+from ..io.files import about, opened
+from ..mixdom import Model, from_document, to_document
+from .groups import rescaled
+from .plan import Plan
+from .priors import Priors
+from .trainers import State
+
+FORMAT, VERSION = "phylolens-training", 1
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`history` has a row for the start and for each round since:
+
+    `objective`, `training` and `held_out` in nats for each residue, then `indel_rates`
+    (1 + N, 2), `domain_weights` and `domain_lengths`. What was not measured is NaN.
+    """
+
+    plan: Plan
+    digest: str = field(repr=False)  # of the corpus and the starting model
+    state: State = field(repr=False)
+    best: Model = field(repr=False)
+    history: Mapping[str, Floats] = field(repr=False)
+    watched_times: Floats = field(repr=False)  # of the pairs that are scored after each round
+    floats: bool = field(repr=False)  # whether nothing but convention fixes the unit of time
+
+    @property
+    def round(self) -> int:
+        return self.state.round
+
+    @property
+    def best_round(self) -> int:
+        """The one with the best held-out score, or if nothing is held out, the latest."""
+        scores = self.history["held_out"]
+        return self.round if np.isnan(scores[0]) else int(scores.argmax())
+
+    @property
+    def model(self) -> Model:
+        """The result: the model of `best_round`."""
+        return in_usual_units(self.best, self.floats)
+
+    @property
+    def latest_model(self) -> Model:
+        return in_usual_units(self.state.model, self.floats)
+
+    @property
+    def ending(self) -> str:
+        """Why the run is over, or nothing if it is not."""
+        if self.state.converged:
+            return "converged"
+        if 0 < self.plan.patience <= self.round - self.best_round:
+            return "held-out score stopped rising"
+        return "reached the last round" if self.round >= self.plan.rounds else ""
+
+
+def in_usual_units(model: Model, floats: bool) -> Model:
+    """If the unit of time is free, make it one substitution per site."""
+    rate = model.substitution_rate
+    return rescaled(model, 1 / rate) if floats and rate else model
+
+
+def save_checkpoint(run: Run, path: str | PathLike[str]) -> None:
+    state, content = run.state, io.BytesIO()
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "plan": asdict(run.plan),
+        "digest": run.digest,
+        "floats": run.floats,
+        "round": state.round,
+        "converged": state.converged,
+        "model": to_document(state.model),
+        "best": to_document(run.best),
+    }
+    arrays: dict = {
+        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+        "scores": [state.objective, state.log_likelihood],
+        "times": state.times,
+        "watched_times": run.watched_times,
+        **{f"history.{name}": rows for name, rows in run.history.items()},
+        **{f"memory.{name}": array for name, array in state.memory.items()},
+    }
+    np.savez(content, **arrays)
+    write_whole(path, content.getvalue())
+
+
+def load_checkpoint(path: str | PathLike[str]) -> Run:
+    with about(path):
+        with opened(path) as file:
+            content = io.BytesIO(file.read())
+        try:
+            with np.lib.npyio.NpzFile(content) as archive:
+                return _run_in(dict(archive))
+        except InputError:
+            raise
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            ValueError,
+            KeyError,
+            TypeError,
+            EOFError,
+            RuntimeError,
+        ):
+            raise InputError("this is not a training checkpoint, or it is damaged") from None
+
+
+def _run_in(arrays: Mapping[str, np.ndarray]) -> Run:
+    def under(prefix: str) -> dict[str, np.ndarray]:
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    header = documents.checked(json.loads(arrays["header"].tobytes()), FORMAT, VERSION, [])
+    plan = Plan(**header["plan"] | {"priors": Priors(**header["plan"]["priors"])})
+    (objective, log_likelihood), model = arrays["scores"].tolist(), from_document(header["model"])
+    state = State(
+        model,
+        arrays["times"],
+        header["round"],
+        under("memory."),
+        objective,
+        log_likelihood,
+        header["converged"],
+    )
+    best, watched = from_document(header["best"]), arrays["watched_times"]
+    return Run(plan, header["digest"], state, best, under("history."), watched, header["floats"])

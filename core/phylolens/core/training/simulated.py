@@ -1,0 +1,30 @@
+"""Families of two, drawn from a model, to see what training can recover."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import non_negative, whole_number
+from ..io import Family
+from ..mixdom import Model, simulate
+
+MOST_PAIRS = 10_000_000
+
+
+def simulate_pairs(
+    model: Model, count: int, times: ArrayLike = 1.0, seed: int = 1
+) -> Iterator[Family]:
+    """Pairs with their true alignments, which take the `times` in turn.
+
+    Lengths are the model's own, so some sequences are empty. Leaving those out would bias a fit.
+    """
+    count, random = (
+        whole_number("pairs", count, 1, MOST_PAIRS),
+        np.random.default_rng(whole_number("seed", seed)),
+    )
+    turns = non_negative("times", np.atleast_1d(times), (None,)).tolist()
+    for number in range(count):
+        time = turns[number % len(turns)]
+        rows = simulate(model, time, seed=random).alignment.rows
+        yield Family(f"pair{number + 1}", {"ancestor": rows[0], "descendant": rows[1]}, time=time)
