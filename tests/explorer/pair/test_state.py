@@ -39,7 +39,9 @@ def test_no_knob_reaches_an_invalid_model(data):
     for name in data.draw(st.lists(st.sampled_from(list(explorer.knobs.described)), max_size=6)):
         low, high = explorer.knobs.param[name].bounds
         setattr(explorer.knobs, name, data.draw(st.sampled_from([low, high, (low + high) / 2])))
-    weights = [getattr(explorer.knobs, f"weight_{n}") for n in (1, 2, 3)]
+    weights = [
+        getattr(explorer.knobs, f"weight_{n}") for n in range(1, explorer.model.shape[0] + 1)
+    ]
     assert explorer.model.domain_weights == pytest.approx(weights)
 
 
