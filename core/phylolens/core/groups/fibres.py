@@ -62,3 +62,16 @@ def is_limit(exponents: Floats, monomials: Floats) -> bool:
     if monomials.min() < 0 or not uses[~present][:, ~alive].any(axis=1).all():
         return False
     return bool(nnls(exponents[present], -np.log(monomials[present]))[1] < 1e-8)
+
+
+def independent_rows(matrix: Floats) -> list[int]:
+    """The rows that are not combinations of earlier ones."""
+    basis, chosen = np.zeros((0, matrix.shape[1])), []
+    for start in range(0, len(matrix), 256):
+        residuals = matrix[start : start + 256] - matrix[start : start + 256] @ basis.T @ basis
+        while (left := np.flatnonzero(np.abs(residuals).max(axis=1, initial=0) > 1e-7)).size:
+            direction = residuals[left[0]] / np.linalg.norm(residuals[left[0]])
+            residuals -= np.outer(residuals @ direction, direction)
+            basis = np.vstack([basis, direction])
+            chosen.append(start + int(left[0]))
+    return chosen

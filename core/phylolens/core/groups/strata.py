@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import InputError
-from .fibres import Flags
+from .fibres import Flags, independent_rows
 from .homotopy import System
 from .polynomials import Polynomials, merge_columns, polynomials_of
 from .tree_model import TreeModel
@@ -97,13 +97,3 @@ def _stratum(polynomials: Polynomials, name: str, present: Flags, free: Flags) -
     class_of[possible] = merged
     system = System(coefficients[:, possible][:, distinct].T.copy(), exponents.copy())
     return Stratum(name, present, system, class_of)
-
-
-def independent_rows(matrix: Floats) -> list[int]:
-    """The rows that are not combinations of earlier ones."""
-    residuals, chosen = np.array(matrix, float), []
-    while (left := np.flatnonzero(np.abs(residuals).max(axis=1, initial=0) > 1e-9)).size:
-        chosen.append(int(left[0]))
-        direction = residuals[left[0]] / np.linalg.norm(residuals[left[0]])
-        residuals -= np.outer(residuals @ direction, direction)
-    return chosen
