@@ -127,14 +127,14 @@ def model_slice(
     weights = -np.kron(np.eye(len(on.edges)), on.model.inverse_decays) @ np.linalg.inv(paths[basis])
     constants = weights[:, 2:] @ np.log(list(held.values()))
     plane = Plane(np.eye(3), np.column_stack([constants, weights[:, :2]]))
-    x, y = ranges or [_range_around(min(q[known[first]], q[known[second]]))] * 2
+    x, y = ranges or [range_around(min(q[known[first]], q[known[second]]))] * 2
     x_axis, y_axis = Axis(first, *x, log=False), Axis(second, *y, log=False)
     rates = (f"{rate_name(on, index)} ≥ 0" for index in range(len(weights)))
     judged = _judged(plane, x_axis, y_axis, points, device, progress)
     return Region(x_axis, y_axis, (f"{first} > 0", f"{second} > 0", *rates), *judged, held)
 
 
-def _range_around(least: float) -> tuple[float, float]:
+def range_around(least: float) -> tuple[float, float]:
     """A round range from below `least` to just past 1, so that it seldom changes in a drag."""
     lows = {0.998: 0.997, 0.993: 0.99, 0.98: 0.97, 0.93: 0.9, 0.8: 0.7, -0.17: -0.2, -0.47: -0.5}
     low = next((start for above, start in lows.items() if least > above), -1.05)

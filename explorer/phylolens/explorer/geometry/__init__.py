@@ -1,0 +1,1 @@
+"""The Geometry explorer: group-based models, their regions and their global maxima."""

@@ -1,0 +1,160 @@
+"""The pictures of a fit."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from phylolens.core import groups
+from phylolens.core.arrays import Floats
+from phylolens.core.compute.surface import Surface
+from phylolens.core.groups.critical import KINDS
+from phylolens.core.groups.strata import supports_homotopy
+
+from ..plots import Curve, Curves, Mark, Plot, SurfacePlot, TreePlot
+from ..plots.region import RegionPlot
+from ..plots.style import BLUE, GREEN, INK, ORANGE, PINK, RED
+from .question import Answer
+
+_KIND_COLOURS = dict(zip(KINDS, ("#aab4c0", BLUE, GREEN, ORANGE, RED), strict=True))
+
+
+def variable_labels(on: groups.TreeModel) -> list[str]:
+    """Names that are the same on all three quartets."""
+    inner = next((edge for edge in on.edges if "," in edge), None)
+    return [
+        f"inner edge{name[len(inner) :]}" if inner and name.startswith(inner) else f"edge {name}"
+        for name in groups.variable_names(on)
+    ]
+
+
+def default_axes(on: groups.TreeModel) -> tuple[int, int]:
+    """The first two leaves' edges, or on a larger tree the first leaf's and an inner one."""
+    inner = next((number for number, edge in enumerate(on.edges) if "," in edge), 1)
+    return 0, inner * len(on.model.classes)
+
+
+def surface_plot(fit: groups.Fit, surface: Surface, marks: Sequence[Mark] = ()) -> SurfacePlot:
+    def label(name: str) -> str:
+        index, model = groups.variable_names(fit.on).index(name), fit.on.model
+        if len(model.classes) > 1:
+            formula = f"exp(−{model.speeds[index % len(model.classes)]:.3g} × rate)"
+        else:
+            formula = "eigenvalue"
+        return f"{variable_labels(fit.on)[index]}, {formula} (0 is infinite)"
+
+    # A spline cannot pass through the impossible corner where two edges are zero.
+    floor = surface.values[np.isfinite(surface.values)].min(initial=fit.log_likelihood)
+    smooth = replace(surface, values=np.maximum(surface.values, floor))
+    labels = label(surface.x_axis.name), label(surface.y_axis.name)
+    return SurfacePlot(smooth, *labels, marks, "Profile likelihood")
+
+
+def critical_marks(critical: groups.CriticalPoints | None, axes: Sequence[int]) -> list[Mark]:
+    """The open stratum's critical points that are in the model, other than the global maximum."""
+    marks = []
+    for point in critical.strata[0].points if critical else ():
+        assert critical
+        if point.kind == KINDS[-1] and point is not critical.best:
+            on = critical.on
+            x, y = groups.Membership(on, on.fourier(point.p)).eigenvalues[list(axes), 0]
+            marks.append(Mark(point.shape.replace("max", "local max"), float(x), float(y), ORANGE))
+    return marks
+
+
+def slice_plot(
+    answer: Answer, axes: Sequence[str], through: str = "data", device: str = "auto"
+) -> RegionPlot:
+    on, estimate = answer.fit.on, answer.fit.p
+    places = [groups.slice_coordinates(on)[name] for name in axes]
+    data, fitted = answer.membership.q.real[places], on.fourier(estimate).real[places]
+    ranges = [groups.range_around(min(*data, *fitted))] * 2
+    p = answer.frequencies if through == "data" else estimate
+    region = groups.model_slice(on, p, axes[0], axes[1], ranges=ranges, device=device)
+    marks = [Mark("data", data[0], data[1]), Mark("best fit", fitted[0], fitted[1], INK)]
+    labels = [_coordinate_label(on, index) for index in places]
+    return RegionPlot(region, "A slice of the model", "the model", labels[0], labels[1], marks)
+
+
+def probe_mark(on: groups.TreeModel, axes: Sequence[str], survivals: Floats) -> Mark:
+    eigenvalues = (survivals.reshape(len(on.edges), 1, -1) ** on.model.powers).prod(axis=2)
+    x, y = on.coordinates(eigenvalues)[[groups.slice_coordinates(on)[name] for name in axes]]
+    return Mark("clicked", float(x), float(y), PINK)
+
+
+def _coordinate_label(on: groups.TreeModel, index: int) -> str:
+    ends = [on.leaves[leaf] for leaf in np.flatnonzero(np.unravel_index(index, on.shape))]
+    return f"{on.coordinate_name(index)}, the likeness of {' and '.join([*ends, 'root'][:2])}"
+
+
+def tree_plot(answer: Answer) -> TreePlot:
+    """An edge with no finite length is drawn longer than the others, and marked if it is a leaf's."""
+    on, lengths = answer.fit.on, answer.fit.lengths
+    longest = max((it for it in lengths.values() if math.isfinite(it)), default=0) or 1.0
+    names = []
+    for leaf, taxon in zip(on.leaves, answer.taxa, strict=True):
+        length = lengths.get(leaf, 0.0)
+        note = " → ∞" if length == math.inf else " ?" if math.isnan(length) else ""
+        names.append(taxon + note)
+    drawn = {
+        edge: float(np.nan_to_num(length, nan=longest, posinf=1.4 * longest))
+        for edge, length in lengths.items()
+    }
+    tree = on.tree(drawn, names)
+    return TreePlot(tree.parents, tree.depths, tree.names, "The best fit", "changes per site")
+
+
+def critical_plot(critical: groups.CriticalPoints) -> Curves:
+    """Each point at its first leaf probability, on a scale that brings the far ones in."""
+    size, name = critical.on.size, f"p{critical.on.pattern_name(0)}"
+    curves = []
+    for kind, colour in _KIND_COLOURS.items():
+        values = size * np.array([it.p[0] for it in critical.points if it.kind == kind], complex)
+        x, y = np.arcsinh(values.real), np.arcsinh(values.imag)
+        curves.append(Curve(kind.removesuffix(" of the model"), x, y, True, colour))
+    labels = (f"asinh({size} × {part} {name})" for part in ("Re", "Im"))
+    return Curves(curves, "Critical points", *labels)
+
+
+def stages(fit: groups.Fit, axes: Sequence[int]) -> Iterator[Surface]:
+    first, second = (groups.variable_names(fit.on)[axis] for axis in axes)
+    return groups.sharpening_surface(fit, first, second)
+
+
+def finest_surface(fit: groups.Fit, axes: Sequence[int]) -> Surface:
+    *_, finest = stages(fit, axes)
+    return finest
+
+
+def makers(
+    on: groups.TreeModel,
+    answer: Callable[[], Answer],
+    axes: Sequence[int],
+    coordinates: Sequence[str],
+    through: str,
+    device: str,
+) -> dict[str, Callable[[], Plot]]:
+    """The figures to export."""
+    critical: Any = cache(lambda: answer().critical())
+
+    def surface() -> Plot:
+        fit = answer().fit
+        return surface_plot(fit, finest_surface(fit, axes), critical_marks(critical(), axes))
+
+    figures: dict[str, Callable[[], Plot]] = {
+        "surface": surface,
+        "slice": lambda: slice_plot(answer(), coordinates, through, device),
+        "tree": lambda: tree_plot(answer()),
+    }
+    if supports_homotopy(on):
+        figures["critical points"] = lambda: critical_plot(critical())
+    return figures
+
+
+def default_coordinates(on: groups.TreeModel) -> list[str]:
+    """Those of the root with each of two leaves if there is a hidden one, else of two pairs."""
+    pairs = [(0, len(on.leaves)), (1, len(on.leaves))] if on.hidden_root_leaf else [(0, 1), (0, 2)]
+    return [on.coordinate_name(on.pair(*pair, on.model.characters[0])) for pair in pairs]

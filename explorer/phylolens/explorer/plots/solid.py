@@ -1,0 +1,162 @@
+"""A body in three dimensions, which a drag turns in the browser with no trip to the server."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from bokeh import events, models
+
+from phylolens.core.arrays import Floats
+
+from .base import Plot, View, new_figure, new_legend, new_source, set_swatches
+from .style import FONT, INK, RED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import SubFigure
+
+_ANGLES = 0.5, 0.3  # about the upright axis, then about the level one
+_CORNERS = [f"{axis}{corner}" for corner in range(4) for axis in "xyz"]
+
+_TURNED = """
+const [yaw, pitch] = angles.data.angle, data = this.data
+const [a, b, c, d] = [Math.cos(yaw), Math.sin(yaw), Math.cos(pitch), Math.sin(pitch)]
+const turned = (k, corner = "") => {
+  const [x, y, z] = [data["x" + corner][k], data["y" + corner][k], data["z" + corner][k]]
+  const away = b * x + a * y
+  return [a * x - b * y, c * z + d * away, d * z - c * away]
+}
+"""
+_POINTS = _TURNED + "return Array.from(data.x, (_, k) => turned(k)[axis])"
+# The far pieces are painted first.
+_PIECES = (
+    _TURNED
+    + """
+const pieces = Array.from(data.x0, (_, k) => [0, 1, 2, 3].map((corner) => turned(k, corner)))
+const nearness = pieces.map((piece) => piece[0][2] + piece[2][2])
+const order = [...pieces.keys()].sort((i, j) => nearness[i] - nearness[j])
+return order.map((k) => part in data ? data[part][k] : pieces[k].map((corner) => corner[part]))
+"""
+)
+_DRAG = """
+const [yaw, pitch] = angles.data.angle, [x, y] = angles.data.pointer
+const moved = cb_obj.event_name == "pan" ? 0.01 : 0
+const tilt = Math.max(-1.57, Math.min(1.57, pitch + moved * (cb_obj.sy - y)))
+angles.data = {angle: [yaw + moved * (cb_obj.sx - x), tilt], pointer: [cb_obj.sx, cb_obj.sy]}
+for (const source of sources) source.change.emit()
+"""
+
+
+class Part(NamedTuple):
+    """Quadrilaterals (n, 4, 3), which are shaded, or line segments (n, 2, 3)."""
+
+    pieces: Floats
+    colour: str
+
+
+@dataclass(frozen=True)
+class Solid(Plot):
+    """All of it lies in the unit ball."""
+
+    parts: Sequence[Part]
+    labels: Mapping[str, Floats]
+    key: Mapping[str, str]
+    title: str
+    point: Floats
+
+    @cached_property
+    def pieces(self) -> dict[str, Any]:
+        """Columns with a row for each piece. A segment is a quadrilateral with no area."""
+        corners, colours, widths = [], [], []
+        for pieces, colour in self.parts:
+            is_line = pieces.shape[1] == 2
+            corners.append(pieces[:, [0, 0, 1, 1]] if is_line else pieces)
+            colours += [colour] * len(pieces) if is_line else _shaded(pieces, colour)
+            widths += [1.4 if is_line else 0.7] * len(pieces)
+        columns = np.concatenate(corners).reshape(-1, 12).T.astype(np.float32, order="C")
+        return dict(zip(_CORNERS, columns, strict=True)) | {"colour": colours, "width": widths}
+
+    @property
+    def inches(self) -> float:
+        return 5.0
+
+    def view(self) -> "SolidView":
+        return SolidView(560)
+
+    def draw(self, canvas: "SubFigure") -> None:
+        from matplotlib.collections import PolyCollection
+        from matplotlib.patches import Patch
+
+        axes, columns = canvas.subplots(), self.pieces
+        pieces = _turned(np.column_stack([columns[name] for name in _CORNERS]).reshape(-1, 4, 3))
+        order = np.argsort(pieces[:, 0, 2] + pieces[:, 2, 2])
+        colours, widths = (np.array(columns[name])[order] for name in ("colour", "width"))
+        shapes = list(pieces[order, :, :2])
+        axes.add_collection(PolyCollection(shapes, color=list(colours), lw=list(0.6 * widths)))
+        for text, place in self.labels.items():
+            x, y, _ = _turned(place)
+            axes.text(x, y, text, ha="center", va="center")
+        axes.plot(*_turned(self.point)[:2], "o", ms=7, mfc=RED, mec="white")
+        axes.set(xlim=(-1.2, 1.2), ylim=(-1, 1.1), aspect=1)
+        axes.set_axis_off()
+        handles = [Patch(color=colour, label=label) for label, colour in self.key.items()]
+        axes.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+
+
+def _turned(points: Floats) -> Floats:
+    (a, c), (b, d) = np.cos(_ANGLES), np.sin(_ANGLES)
+    return points @ np.array([[a, -b, 0], [d * b, d * a, c], [-c * b, -c * a, d]]).T
+
+
+def _shaded(quads: Floats, colour: str) -> list[str]:
+    """Lit from a direction that turns with the body, on both sides."""
+    normals = np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1])
+    facing = np.abs(normals @ [0.6, -0.48, 0.64]) / (np.linalg.norm(normals, axis=1) + 1e-30)
+    base = np.array(list(bytes.fromhex(colour[1:7])))
+    lit = (0.88 * base + np.outer(0.6 * facing, 255 - 0.88 * base)).astype(np.uint8)
+    return [f"#{bytes(channels).hex()}{colour[7:]}" for channels in lit]
+
+
+class SolidView(View):
+    def __init__(self, height: int = 420) -> None:
+        self.plot: Solid | None = None
+        plot = self.root = new_figure(height, match_aspect=True)
+        plot.update(outline_line_color=None, styles={"cursor": "grab"})
+        plot.axis.visible = False
+        frame = plot.scatter([-1.05, 1.05], [-1.0, 1.05], color=None)
+        for span in (plot.x_range, plot.y_range):
+            span.update(renderers=[frame], range_padding=0)
+        angles = models.ColumnDataSource({"angle": list(_ANGLES), "pointer": [0, 0]}, syncable=False)
+        self.pieces = new_source(*_CORNERS, "colour", "width")
+        self.labels, self.point = new_source("x", "y", "z", "text"), new_source("x", "y", "z")
+
+        def computed(code: str, **arguments: object) -> dict[str, Any]:
+            return {"expr": models.CustomJSExpr(args={"angles": angles, **arguments}, code=code)}
+
+        xs, ys, colour, width = (computed(_PIECES, part=it) for it in (0, 1, "colour", "width"))
+        look = {"fill_color": colour, "line_color": colour, "line_width": width}
+        plot.add_glyph(self.pieces, models.Patches(xs=xs, ys=ys, line_join="round", **look))
+        place = {"x": computed(_POINTS, axis=0), "y": computed(_POINTS, axis=1)}
+        font = {"text_font": {"value": FONT}, "text_font_size": "12px", "text_color": INK}
+        plot.add_glyph(self.labels, models.Text(text="text", anchor="center", **place, **font))
+        plot.add_glyph(
+            self.point, models.Scatter(size=13, fill_color=RED, line_color="white", **place)
+        )
+        self.legend = new_legend()
+        self.legend.spacing = 3
+        plot.add_layout(self.legend, "above")
+        sources = [self.pieces, self.labels, self.point]
+        drag = models.CustomJS(args={"angles": angles, "sources": sources}, code=_DRAG)
+        for event in (events.PanStart, events.Pan):
+            plot.js_on_event(event, drag)
+
+    def show(self, plot: Solid) -> None:
+        old, self.plot = self.plot, plot
+        if old is None or old.parts is not plot.parts:
+            self.pieces.data = plot.pieces
+            places = np.array(list(plot.labels.values())).T.tolist()
+            self.labels.data = dict(zip("xyz", places, strict=True)) | {"text": list(plot.labels)}
+            set_swatches(self.root, self.legend, plot.key)
+            self.legend.ncols = 2 if len(plot.key) < 7 else 3
+        self.point.data = {axis: [float(it)] for axis, it in zip("xyz", plot.point, strict=True)}
