@@ -92,15 +92,3 @@ def count_patterns(
     if not whole.all():
         notify(f"left out {width - whole.sum():,} of {width:,} columns, for gaps or ambiguous states")
     return np.bincount(patterns[whole], minlength=model.size ** len(rows)).astype(float)
-
-
-def leaf_count(model: ModelLike, counts: Floats) -> int:
-    """The number of taxa that this many counts are for."""
-    model = load(model)
-    for leaves in range(2, 21):
-        if model.size**leaves == len(counts):
-            return leaves
-    wanted = ", ".join(f"{model.size**leaves:,}" for leaves in (3, 4))
-    raise InputError(
-        f"{model.name} needs a count for every pattern ({wanted}, …), but there are {len(counts):,}"
-    )

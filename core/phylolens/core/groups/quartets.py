@@ -86,13 +86,14 @@ def compare_quartets(
     counts: ArrayLike,
     taxa: Sequence[str] = ("1", "2", "3", "4"),
     *,
+    starts: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> QuartetComparison:
     """Fit each of `QUARTETS` with a uniform root, given the pattern counts of four taxa."""
     if len(taxa) != 4:
         raise InputError(f"a quartet has four taxa, not {len(taxa)}")
-    fits = tuple(fit_on(tree_model(model, tree), counts, progress=progress) for tree in QUARTETS)
+    fits = tuple(fit_on(tree_model(model, tree), counts, starts, progress) for tree in QUARTETS)
     seen = fits[0].counts > 0
     logs, weights = np.log([fit.p[seen] for fit in fits]).T, fits[0].counts[seen]
 

@@ -30,15 +30,15 @@ class Question:
         tree = tree or (groups.QUARTETS[0] if self.tree == BEST_QUARTET else self.tree)
         return groups.tree_model(self.model, tree, hidden_root_leaf=self.hidden_root_leaf)
 
-    def answer(self, progress: Progress | None = None) -> "Answer":
+    def answer(self, progress: Progress | None = None, starts: int | None = None) -> "Answer":
         if len(self.taxa) != 4:
-            return Answer(fit_on(self.on(), self.counts, progress=progress), self.taxa)
-        quartets = groups.compare_quartets(self.model, self.counts, self.taxa, progress=progress)
+            return Answer(fit_on(self.on(), self.counts, starts, progress), self.taxa)
+        quartets = groups.compare_quartets(self.model, self.counts, self.taxa, starts=starts, progress=progress)
         best = self.tree == BEST_QUARTET
         shown = quartets.best[0] if best else groups.QUARTETS.index(self.tree)
         fit = quartets.fits[shown]
         if self.hidden_root_leaf:
-            fit = fit_on(self.on(groups.QUARTETS[shown]), self.counts, progress=progress)
+            fit = fit_on(self.on(groups.QUARTETS[shown]), self.counts, starts, progress)
         return Answer(fit, self.taxa, quartets, shown)
 
 

@@ -14,8 +14,6 @@ from phylolens.core.tree import format_newick
 
 from .question import Answer
 
-_MOST_POINTS = 40
-
 
 class Table(NamedTuple):
     columns: Sequence[str]
@@ -119,13 +117,13 @@ def critical_facts(critical: groups.CriticalPoints) -> list[list[str]]:
     ]
 
 
-def critical_table(critical: groups.CriticalPoints) -> Table:
+def critical_table(critical: groups.CriticalPoints, most: int = 40) -> Table:
     """The likeliest positive points, as far as the best feasible one at least."""
     ranked, best = critical.ranked(), critical.best
     place = next(k for k, point in enumerate(ranked) if point is best)
     rows = [
         [number(it.log_likelihood, ".3f"), it.stratum, it.shape, it.failure or it.kind]
-        for it in ranked[: max(_MOST_POINTS, place + 1)]
+        for it in ranked[: max(most, place + 1)]
     ]
     return Table(["Log-likelihood", "Stratum", "There it is a", "Standing"], rows, [place])
 
@@ -143,6 +141,14 @@ def critical_file(critical: groups.CriticalPoints) -> str:
         for it in critical.ranked("complex")
     )
     return tsv(["stratum", "kind", "log_likelihood", "shape", "failure", *parts], rows)
+
+
+def critical_summary(critical: groups.CriticalPoints) -> dict[str, Any]:
+    def listed(point: groups.CriticalPoint) -> dict[str, Any]:
+        return point._asdict() | {"p": point.p.real, "p_imaginary": point.p.imag}
+
+    strata = [it._asdict() | {"points": list(map(listed, it.points))} for it in critical.strata]
+    return {"best": listed(critical.best), "strata": strata}
 
 
 def counts_file(fit: groups.Fit) -> str:

@@ -1,0 +1,217 @@
+"""Pattern counts, alignments and mutation matrices, as users bring them."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, non_negative, read_only
+from ..errors import InputError, notify, quoted
+from ..io.files import Source, Upload, about, decode, read_bytes
+from ..io.sequences import checked_alignment, looks_like_sequences, parse_records
+from ..io.tables import Rows, is_workbook, table_rows
+from .model import TOLERANCE, ModelLike, distribution, load
+from .patterns import count_patterns, kind_of
+from .tree_model import check_size
+
+_TWO_NUMBERS = re.compile(r"^[ \t]*\d+[ \t]+\d+[ \t]*$", re.MULTILINE)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_COUNT_HEADINGS = ("count", "counts", "n", "sites", "observed", "frequency", "weight")
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A count for each pattern. `model` is any model with the same states."""
+
+    counts: Floats
+    model: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "counts", non_negative("counts", self.counts, (None,)))
+        check_size(load(self.model), self.leaves)
+        if not self.counts.any():
+            raise InputError("the counts are all zero: there are no sites")
+
+    @property
+    def leaves(self) -> int:
+        size = load(self.model).size
+        for leaves in range(2, 64):
+            if size**leaves == len(self.counts):
+                return leaves
+        raise InputError(
+            f"there are {len(self.counts):,} counts, but {self.model} needs one for each pattern: "
+            f"{size**3:,} for three taxa, {size**4:,} for four, and so on"
+        )
+
+
+PatternData: TypeAlias = Counts | dict[str, str]
+
+
+def pattern_data(data: ArrayLike | PatternData | Source, model: str | None = None) -> PatternData:
+    """Counts or an alignment, from either of those, from a list of counts or from a file."""
+    if isinstance(data, Counts):
+        return data
+    if isinstance(data, (str, os.PathLike, Upload)):
+        return read_patterns(data, model)
+    if isinstance(data, Mapping):
+        return checked_alignment(data, digits=True)
+    try:
+        return _listed(np.ravel(np.asarray(data, float)), model)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError("the data must be counts, an alignment or a file") from None
+
+
+def counts_of(data: PatternData, taxa: Sequence[str] | None, model: ModelLike) -> Floats:
+    if not isinstance(data, Counts):
+        return count_patterns(data, taxa, model)
+    given, wanted = load(data.model), load(model)
+    if (given.size, wanted.size) == (4, 2):  # purines and pyrimidines
+        cube = data.counts.reshape((2, 2) * data.leaves)
+        return read_only(cube.sum(axis=tuple(range(1, cube.ndim, 2))).ravel())
+    if given.size != wanted.size:
+        raise InputError(f"the counts are of {given.size} states, but {wanted.name} has {wanted.size}")
+    return data.counts
+
+
+def read_patterns(source: Source, model: str | None = None) -> PatternData:
+    """An alignment, a table of patterns and counts, or a bare list of counts in row-major order.
+
+    Without a model, a list of 64, 256 or 1,024 counts is for DNA, and any other is binary.
+    """
+    with about(source):
+        content = read_bytes(source)
+        text = "" if is_workbook(content) else decode(content)
+        if not looks_like_sequences(text):
+            return _counts(_rows(content), model)
+        try:
+            return checked_alignment(parse_records(text), digits=True)
+        except InputError:
+            # A pattern and its count look like the first line of PHYLIP.
+            opening = _TWO_NUMBERS.search(text)
+            below = text[opening.start() :] if opening else text
+            if looks_like_sequences(_TWO_NUMBERS.sub("", text)) or re.search("[A-Za-z]", below):
+                raise
+            return _counts(_rows(content), model)
+
+
+def _rows(content: bytes) -> Rows:
+    """Without empty cells, or the brackets of a list that was copied from a program."""
+    if not is_workbook(content):
+        content = re.sub(r"\bc\(|[\[\](){}]", "", decode(content)).replace("−", "-").encode()
+    return [[cell for cell in row if cell] for row in table_rows(content)]
+
+
+def _numbers(cells: Sequence[str]) -> Floats:
+    for cell in cells:
+        if not _NUMBER.fullmatch(cell):
+            raise InputError(f"{quoted(cell)} is not a number")
+    broken = [cell for cell in cells if not cell.isdigit()]
+    if broken and all(map(_MAYBE_THOUSANDS.fullmatch, broken)):
+        raise InputError(
+            f"{quoted(broken[0])} could be thousands or a fraction: drop the separator, or add a digit"
+        )
+    return np.array([cell.replace(",", ".") for cell in cells], float)
+
+
+def _body(rows: Rows) -> tuple[list[str], Rows]:
+    """The last row of the titles and headings, and the rows below."""
+
+    def is_data(row: list[str]) -> bool:
+        return sum(not _NUMBER.fullmatch(cell) for cell in row) <= (len(row) > 1)
+
+    first = next((number for number, row in enumerate(rows) if row and is_data(row)), None)
+    if first is None:
+        raise InputError("this is neither an alignment nor a list or table of numbers")
+    return rows[first - 1] if first else [], [row for row in rows[first:] if row]
+
+
+def _counts(rows: Rows, model: str | None) -> Counts:
+    heading, rows = _body(rows)
+    words = [word.casefold() for word in heading]
+    counted = next((words.index(word) for word in _COUNT_HEADINGS if word in words), None)
+    if "pattern" in words and counted is not None:
+        columns = words.index("pattern"), counted
+    elif all(len(row) == 2 for row in rows) and len(rows) > 1 and _are_patterns(rows):
+        columns = 0, 1
+    else:
+        return _listed(_numbers([cell for row in rows for cell in row]), model)
+    for row in rows:
+        if len(row) <= max(columns):
+            raise InputError(f"the row {quoted(' '.join(row))} lacks a pattern or a count")
+    patterns, counts = ([row[column] for row in rows] for column in columns)
+    return _tabled([pattern.upper() for pattern in patterns], _numbers(counts), model)
+
+
+def _are_patterns(rows: Rows) -> bool:
+    firsts = [row[0] for row in rows]
+    return any(re.match(r"0\d|[A-Za-z]", it) for it in firsts) or not "".join(firsts).strip("01")
+
+
+def _tabled(patterns: list[str], values: Floats, model: str | None) -> Counts:
+    width = max(map(len, patterns))
+    # Spreadsheets drop a pattern's leading zeros.
+    patterns = [it.zfill(width) if it.isdigit() else it.replace("U", "T") for it in patterns]
+    kind = kind_of({pattern: pattern for pattern in patterns})
+    name = {"binary": "CFN", "DNA": "JC", "protein": "Poisson"}.get(kind)
+    if name is None or (kind == "binary" and model):
+        name = model
+    if name is None:
+        raise InputError("the patterns' states go past 1, so name the model, such as Z3")
+    states = load(name).states
+    check_size(load(name), width)
+    counts, seen = np.zeros((len(states),) * width), set()
+    for pattern, value in zip(patterns, values, strict=True):
+        if len(pattern) != width or not set(pattern) <= set(states):
+            raise InputError(f"{quoted(pattern)} is not a pattern of {width} of {''.join(states)}")
+        if pattern in seen:
+            raise InputError(f"the pattern {quoted(pattern)} is listed twice")
+        if value < 0:
+            raise InputError(f"the count of {quoted(pattern)} is negative")
+        seen.add(pattern)
+        counts[tuple(map(states.index, pattern))] = value
+    return Counts(counts.ravel(), name)
+
+
+def _listed(counts: Floats, model: str | None) -> Counts:
+    if model is None and len(counts) in (64, 256, 1024):
+        notify(f"took the {len(counts):,} counts as DNA patterns, with bases in the order A, G, C, T")
+        model = "JC"
+    return Counts(counts, model or "CFN")
+
+
+def read_mutation_vector(source: Source, model: ModelLike) -> Floats:
+    """f, from a file that holds it or the whole matrix. Rows and columns may be labelled."""
+    model = load(model)
+    with about(source):
+        heading, rows = _body(_rows(read_bytes(source)))
+        states = list(model.states)
+        if [row[0] for row in rows[1:]] == states == rows[0][-model.size :]:
+            heading, *rows = rows  # the states are numbers, so the heading looked like data
+        labels = [row[0].upper() for row in rows if len(row) == model.size + 1]
+        values = _numbers([cell for row in rows for cell in (row[1:] if labels else row)])
+        across = [cell.upper() for cell in heading[-model.size :]]
+        order = across if sorted(across) == sorted(states) else labels or states
+        if len(values) == model.size and sorted(order) == sorted(states):
+            return distribution("f", values[[order.index(it) for it in states]], model.size)
+        if len(values) != model.size**2 or not sorted(labels or order) == sorted(states):
+            raise InputError(
+                f"{model.name} needs {model.size} numbers, or a matrix over the states "
+                f"{', '.join(states)}; there are {len(values)} numbers"
+            )
+        places = ([given.index(state) for state in states] for given in (labels or order, order))
+        matrix = values.reshape(model.size, -1)[np.ix_(*places)]
+        errors = np.abs(matrix - model.matrix(matrix[0]))
+        if errors.max() > TOLERANCE:
+            g, h = np.unravel_index(errors.argmax(), errors.shape)
+            raise InputError(
+                f"the matrix is not group-based: {states[g]} to {states[h]} is {matrix[g, h]:g}, "
+                f"where the first row implies {model.matrix(matrix[0])[g, h]:g}"
+            )
+        return distribution("f", matrix[0], model.size)
