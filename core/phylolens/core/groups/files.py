@@ -76,7 +76,9 @@ def counts_of(data: PatternData, taxa: Sequence[str] | None, model: ModelLike) -
         cube = data.counts.reshape((2, 2) * data.leaves)
         return read_only(cube.sum(axis=tuple(range(1, cube.ndim, 2))).ravel())
     if given.size != wanted.size:
-        raise InputError(f"the counts are of {given.size} states, but {wanted.name} has {wanted.size}")
+        raise InputError(
+            f"the counts are of {given.size} states, but {wanted.name} has {wanted.size}"
+        )
     return data.counts
 
 
@@ -181,7 +183,9 @@ def _tabled(patterns: list[str], values: Floats, model: str | None) -> Counts:
 
 def _listed(counts: Floats, model: str | None) -> Counts:
     if model is None and len(counts) in (64, 256, 1024):
-        notify(f"took the {len(counts):,} counts as DNA patterns, with bases in the order A, G, C, T")
+        notify(
+            f"took the {len(counts):,} counts as DNA patterns, with bases in the order A, G, C, T"
+        )
         model = "JC"
     return Counts(counts, model or "CFN")
 

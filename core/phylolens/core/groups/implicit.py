@@ -174,7 +174,9 @@ def _rate_powers(on: TreeModel, equal_to: Integers) -> Iterator[Powers]:
         yield _in_lowest_terms(
             _combined(
                 term
-                for which, turn in zip(model.eigenvalue_of[1:], model.turns[element, 1:], strict=True)
+                for which, turn in zip(
+                    model.eigenvalue_of[1:], model.turns[element, 1:], strict=True
+                )
                 for term in _squared_eigenvalue(on, equal_to, edge, which - 1, cosines[turn])
             )
         )

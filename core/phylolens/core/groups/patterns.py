@@ -56,7 +56,7 @@ def _spellings(model: GroupModel, kind: str) -> tuple[Sequence[str], str]:
     if kind == "protein" and model.size == 20:
         extra = {residue: letter for letter, residue in PROTEIN.synonyms.items()}
         return [it + extra.get(it, "") for it in PROTEIN.residues], PROTEIN.symbols
-    if kind == "digits" and model.size <= 10 or (kind == "binary" and model.size <= 3):
+    if (kind == "digits" and model.size <= 10) or (kind == "binary" and model.size <= 3):
         return [str(state) for state in range(model.size)], "NX"
     raise InputError(f"the alignment is {kind}, but {model.name} has {model.size} states")
 
@@ -84,11 +84,15 @@ def count_patterns(
         coded = codes[np.frombuffer(row.encode(), np.uint8)]
         if (coded < -1).any():
             found = f"{quoted(row[coded.argmin()])} in column {coded.argmin() + 1}"
-            raise InputError(f"record {quoted(name)} has {found}, which is no state of {model.name}")
+            raise InputError(
+                f"record {quoted(name)} has {found}, which is no state of {model.name}"
+            )
         patterns = patterns * model.size + coded
         whole &= coded >= 0
     if not whole.any():
         raise InputError("no column has a known state in all the chosen taxa")
     if not whole.all():
-        notify(f"left out {width - whole.sum():,} of {width:,} columns, for gaps or ambiguous states")
+        notify(
+            f"left out {width - whole.sum():,} of {width:,} columns, for gaps or ambiguous states"
+        )
     return np.bincount(patterns[whole], minlength=model.size ** len(rows)).astype(float)

@@ -162,5 +162,7 @@ def _judged(
         return joined(judge_pieces(plane, x, y[rows], progress))
 
     seconds = points**2 * (4e-9 * len(plane.forms) + 5e-10 * plane.weights.size)
-    (codes, margins), ran = run_on(device, Batch("regions", points, seconds, on_cpu, on_cuda), progress)
+    (codes, margins), ran = run_on(
+        device, Batch("regions", points, seconds, on_cpu, on_cuda), progress
+    )
     return codes, margins, ran

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Integers
 from ..errors import InputError
 from .fibres import Flags, independent_rows
 from .homotopy import System

@@ -197,7 +197,9 @@ def member(
     constraints = [constraint._asdict() for constraint in found.constraints()]
     summary = {name: getattr(found, name) for name in ("verdict", "in_model", "rates")}
     verdict = f"{reports.sentence(found.verdict)}."
-    _report(as_json, summary | {"constraints": constraints}, verdict, reports.constraint_table(found))
+    _report(
+        as_json, summary | {"constraints": constraints}, verdict, reports.constraint_table(found)
+    )
 
 
 def equations(
@@ -230,7 +232,8 @@ def equations(
 def embed(
     model: Model,
     matrix: Annotated[
-        str, typer.Argument(help="A file with the matrix or its first row, or that row with commas.")
+        str,
+        typer.Argument(help="A file with the matrix or its first row, or that row with commas."),
     ],
     points: Annotated[
         int | None, typer.Option(help="Add the region to --json, with this many points a side.")
@@ -278,7 +281,10 @@ def volumes(
     from . import reports
 
     with terminal.progress("Sampling") as progress:
-        exact, sampled = groups.volumes(model), groups.sampled_volumes(model, samples, seed, progress)
+        exact, sampled = (
+            groups.volumes(model),
+            groups.sampled_volumes(model, samples, seed, progress),
+        )
     names = "embeddable", "positive", "embeddable_of_positive", "samples", "standard_error"
     summary = {
         "exact": {name: getattr(exact, name) for name in names[:3]},

@@ -35,7 +35,9 @@ class EmbeddingPage:
             widgets.Table(label=label, tallest=270) for label in ("Matrix", "Eigenvalues", "Rates")
         )
         self.axes = layout.row(control(explorer, "across"), control(explorer, "up"))
-        self.solid_card = layout.card("The embeddable body (drag to turn it)", self.solid, width=400)
+        self.solid_card = layout.card(
+            "The embeddable body (drag to turn it)", self.solid, width=400
+        )
         self._group, self._following = "", False
 
     def controls(self) -> list[Any]:
@@ -136,9 +138,7 @@ class EmbeddingPage:
                 self.solid.show(solid)
             question = "Is P = exp(Q) for a rate matrix Q of this model?"
             self.verdict.items = [[question, reports.sentence(point.verdict), ""]]
-            self.note.text = (
-                f"A tint is the inequality that fails worst. Computed {ran_on(region.region.device)}."
-            )
+            self.note.text = f"A tint is the inequality that fails worst. Computed {ran_on(region.region.device)}."
             self.rates.show(*reports.class_table(point))
             self.eigenvalues.show(*reports.eigenvalue_table(point))
             self.matrix.show(*reports.matrix_table(point))

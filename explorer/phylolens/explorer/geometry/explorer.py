@@ -275,7 +275,9 @@ class GeometryExplorer(Explorer):
     def downloads(self) -> Downloads:
         if self.view == "embedding":
             summary = reports.embedding_summary(self.embedding)
-            return {"Matrix and rates, JSON": ("embedding.json", lambda: terminal.json_text(summary))}
+            return {
+                "Matrix and rates, JSON": ("embedding.json", lambda: terminal.json_text(summary))
+            }
         question = self.question()
         answer, on = cache(question.answer), question.on()
 

@@ -47,11 +47,15 @@ class Job:
         if self.tree is None and len(self.taxa) == 4:
             return self.answer().fit.on
         if self.tree is None and len(self.taxa) > 4:
-            raise InputError(f"{len(self.taxa)} taxa need --tree, or choose three or four by --taxa")
+            raise InputError(
+                f"{len(self.taxa)} taxa need --tree, or choose three or four by --taxa"
+            )
         numbers = [str(number + 1) for number in range(len(self.taxa))]
         tree: Tree | str = f"({','.join(numbers)});"
         if self.tree:
-            given = numbers if set(self.tree.tip_names) == set(numbers) - set(self.taxa) else self.taxa
+            given = (
+                numbers if set(self.tree.tip_names) == set(numbers) - set(self.taxa) else self.taxa
+            )
             named = groups.tree_model(self.model, self.tree, hidden_root_leaf=True, leaves=given)
             tree = named.tree({}, numbers)
         return groups.tree_model(self.model, tree, hidden_root_leaf=self.hidden_root_leaf)
@@ -87,7 +91,9 @@ def read_job(
     names = [name.strip() for name in taxa.split(",")] if taxa else None
     if isinstance(source, groups.Counts):
         if names and len(names) != source.leaves:
-            raise InputError(f"the counts are of {source.leaves} taxa, but --taxa names {len(names)}")
+            raise InputError(
+                f"the counts are of {source.leaves} taxa, but --taxa names {len(names)}"
+            )
         model, numbers = model or source.model, [str(k + 1) for k in range(source.leaves)]
         if not names and tree and set(tree.tip_names) != set(numbers):
             names = list(tree.tip_names)

@@ -80,7 +80,10 @@ class LikelihoodPage:
         def read_pasted() -> None:
             pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
             explorer.run(
-                "read data", lambda _: groups.read_patterns(pasted), explorer.open_data, place="data"
+                "read data",
+                lambda _: groups.read_patterns(pasted),
+                explorer.open_data,
+                place="data",
             )
 
         return [
@@ -246,7 +249,10 @@ class LikelihoodPage:
         explorer.messages["counts"].say("\n".join(map(sentence, explorer.notices)), False)
         self._match_counts(question)
         known = self._answer if self._question == question else None
-        axes, coordinates = (explorer.surface_x, explorer.surface_y), (explorer.slice_x, explorer.slice_y)
+        axes, coordinates = (
+            (explorer.surface_x, explorer.surface_y),
+            (explorer.slice_x, explorer.slice_y),
+        )
         through, device = explorer.through, explorer.device
 
         def work(ticket: Ticket) -> Iterator[tuple[Answer, RegionPlot | None]]:
@@ -282,7 +288,9 @@ class LikelihoodPage:
         self.explanation.text = fit.explanation
         facts = reports.fit_facts(fit)
         if clicked:
-            facts.append(["Clicked", number(clicked[1] - fit.log_likelihood, ".2f"), "from the best"])
+            facts.append(
+                ["Clicked", number(clicked[1] - fit.log_likelihood, ".2f"), "from the best"]
+            )
         self.facts.items = facts
         self.edges.show(*reports.edge_table(answer, clicked and clicked[2]))
         self._show_counts()

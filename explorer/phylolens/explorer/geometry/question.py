@@ -33,7 +33,9 @@ class Question:
     def answer(self, progress: Progress | None = None, starts: int | None = None) -> "Answer":
         if len(self.taxa) != 4:
             return Answer(fit_on(self.on(), self.counts, starts, progress), self.taxa)
-        quartets = groups.compare_quartets(self.model, self.counts, self.taxa, starts=starts, progress=progress)
+        quartets = groups.compare_quartets(
+            self.model, self.counts, self.taxa, starts=starts, progress=progress
+        )
         best = self.tree == BEST_QUARTET
         shown = quartets.best[0] if best else groups.QUARTETS.index(self.tree)
         fit = quartets.fits[shown]

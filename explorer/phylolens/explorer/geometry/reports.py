@@ -163,7 +163,9 @@ def counts_file(fit: groups.Fit) -> str:
 
 def newick(answer: Answer) -> str:
     """An edge that has no finite length gets none."""
-    finite = {edge: it if math.isfinite(it) else math.nan for edge, it in answer.fit.lengths.items()}
+    finite = {
+        edge: it if math.isfinite(it) else math.nan for edge, it in answer.fit.lengths.items()
+    }
     return format_newick(answer.fit.on.tree(finite, answer.taxa))
 
 
@@ -212,7 +214,9 @@ def volume_facts(exact: groups.Volumes, sampled: groups.Volumes | None) -> list[
 
 def class_table(point: groups.Embedding) -> Table:
     columns = point.model.class_names, point.changes, point.class_rates
-    rows = [[name, number(change), number(rate)] for name, change, rate in zip(*columns, strict=True)]
+    rows = [
+        [name, number(change), number(rate)] for name, change, rate in zip(*columns, strict=True)
+    ]
     marked = np.flatnonzero(point.class_rates < 0).tolist()
     return Table(["Class", "Probability", "Rate of each change"], rows, marked)
 
@@ -221,7 +225,9 @@ def eigenvalue_table(point: groups.Embedding) -> Table:
     values = np.append(1.0, point.eigenvalues).round(13)
     times = np.bincount(point.model.eigenvalue_of)
     rows = [[f"λ{k}", number(value), str(times[k])] for k, value in enumerate(values)]
-    return Table(["Eigenvalue", "Value", "Multiplicity"], rows, np.flatnonzero(values <= 0).tolist())
+    return Table(
+        ["Eigenvalue", "Value", "Multiplicity"], rows, np.flatnonzero(values <= 0).tolist()
+    )
 
 
 def matrix_table(point: groups.Embedding) -> Table:

@@ -170,4 +170,8 @@ def makers(
     """The figures to export."""
     cut = cut_through(point, axes, device)
     solid = {"solid": lambda: solid_plot(point, cut)} if has_solid(point.model) else {}
-    return {"region": lambda: region_plot(point, cut), **solid, "matrix": lambda: matrix_plot(point)}
+    return {
+        "region": lambda: region_plot(point, cut),
+        **solid,
+        "matrix": lambda: matrix_plot(point),
+    }

@@ -127,7 +127,9 @@ class SolidView(View):
         frame = plot.scatter([-1.05, 1.05], [-1.0, 1.05], color=None)
         for span in (plot.x_range, plot.y_range):
             span.update(renderers=[frame], range_padding=0)
-        angles = models.ColumnDataSource({"angle": list(_ANGLES), "pointer": [0, 0]}, syncable=False)
+        angles = models.ColumnDataSource(
+            {"angle": list(_ANGLES), "pointer": [0, 0]}, syncable=False
+        )
         self.pieces = new_source(*_CORNERS, "colour", "width")
         self.labels, self.point = new_source("x", "y", "z", "text"), new_source("x", "y", "z")
 
