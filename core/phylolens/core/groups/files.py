@@ -117,7 +117,8 @@ def _numbers(cells: Sequence[str]) -> Floats:
     broken = [cell for cell in cells if not cell.isdigit()]
     if broken and all(map(_MAYBE_THOUSANDS.fullmatch, broken)):
         raise InputError(
-            f"{quoted(broken[0])} could be thousands or a fraction: drop the separator, or add a digit"
+            f"{quoted(broken[0])} could be thousands or a fraction: "
+            "drop the separator, or add a digit"
         )
     return np.array([cell.replace(",", ".") for cell in cells], float)
 

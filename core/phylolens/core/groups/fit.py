@@ -16,7 +16,7 @@ from .bounds import search
 from .fibres import edge_freedom
 from .model import ModelLike
 from .polynomials import Objective, Polynomials, checked_counts, polynomials_of
-from .tree_model import TreeLike, TreeModel, tree_model
+from .tree_model import ROOT, TreeLike, TreeModel, tree_model
 
 MAX_CERTIFIED_EDGES = 7
 MAX_STARTS = 100_000
@@ -120,9 +120,8 @@ class Fit:
             parts.append("different leaf distributions tie for the maximum")
         gap = self.upper_bound - self.log_likelihood
         if self.certified:
-            parts.append(
-                f"branch-and-bound shows that no log-likelihood is {max(gap, GAP):.0e} higher"
-            )
+            most = np.format_float_positional(max(gap, GAP), 1, fractional=False, trim="-")
+            parts.append(f"branch-and-bound shows that no rates do better by more than {most}")
         else:
             parts.append(f"this is the best of {self.starts} starts, and {self.hits} reached it")
             limit = f", by at most {gap:.2g}" if math.isfinite(gap) else ""
@@ -132,6 +131,8 @@ class Fit:
 
 def _subject(edges: Sequence[str], singular: str, plural: str) -> str:
     names = [f"({edge})" if "," in edge else edge for edge in edges]
+    if names == [ROOT]:
+        return f"the root edge {singular}"
     if len(names) == 1:
         return f"edge {names[0]} {singular}"
     return f"edges {', '.join(names[:-1])} and {names[-1]} {plural}"

@@ -13,8 +13,8 @@ from .fit import Fit
 from .polynomials import polynomials_of
 from .tree_model import TreeModel
 
-_DROP_IN_VIEW = 40  # in log-likelihood, at the ends of an axis that stops short of 0 or 1
-_REACHES = np.outer(10.0 ** np.arange(-7, 0), [2, 5, 10]).ravel()
+_DROP_IN_VIEW = 15  # in log-likelihood, at the ends of an axis that stops short of 0 or 1
+_REACHES = np.outer(10.0 ** np.arange(-7, 0), [2, 3, 5, 10]).ravel()
 
 
 def variable_names(on: TreeModel) -> list[str]:

@@ -97,6 +97,17 @@ def slice_coordinates(on: TreeModel) -> dict[str, int]:
     return {on.coordinate_name(index): index for index in sorted(indices, reverse=True)}
 
 
+def slice_place(on: TreeModel, p: ArrayLike) -> dict[str, float]:
+    """The values of `slice_coordinates`, each averaged over those that the model ties to it."""
+    q, model, place = on.fourier(distribution("p", p, on.size)).real, on.model, {}
+    for pair in itertools.combinations(range(len(on.leaves) + on.hidden_root_leaf), 2):
+        values = q[[on.pair(*pair, character) for character in range(model.size)]]
+        means = np.bincount(model.eigenvalue_of, values) / np.bincount(model.eigenvalue_of)
+        for character, mean in zip(model.characters, means[1:].tolist(), strict=True):
+            place[on.coordinate_name(on.pair(*pair, character))] = mean
+    return place
+
+
 def model_slice(
     on: TreeModel,
     through: ArrayLike,
@@ -113,21 +124,21 @@ def model_slice(
     Just enough other coordinates to fix a point keep their values in the leaf probabilities
     `through`, the largest first. The invariants give the rest.
     """
-    known, q = slice_coordinates(on), on.fourier(distribution("p", through, on.size)).real
+    known, q = slice_coordinates(on), slice_place(on, through)
     if first == second or not {first, second} <= set(known):
         wanted = quoted(", ".join(known), 200)
         raise InputError(f"the axes must be two different coordinates among {wanted}")
-    names = [first, second, *sorted(known, key=lambda name: -q[known[name]])]
+    names = [first, second, *sorted(known, key=lambda name: -q[name])]
     factors = on.factors[:, np.searchsorted(on.support, [known[name] for name in names])]
     paths = np.eye(len(on.model.classes) + 1)[factors.T, 1:].reshape(len(names), -1)
     basis = independent_rows(paths)
-    values = {names[row]: float(q[known[names[row]]]) for row in basis[2:]}
+    values = {names[row]: q[names[row]] for row in basis[2:]}
     held = {name: value if value > TOLERANCE else LEAST_HELD for name, value in values.items()}
 
     weights = -np.kron(np.eye(len(on.edges)), on.model.inverse_decays) @ np.linalg.inv(paths[basis])
     constants = weights[:, 2:] @ np.log(list(held.values()))
     plane = Plane(np.eye(3), np.column_stack([constants, weights[:, :2]]))
-    x, y = ranges or [range_around(min(q[known[first]], q[known[second]]))] * 2
+    x, y = ranges or [range_around(min(q[first], q[second]))] * 2
     x_axis, y_axis = Axis(first, *x, log=False), Axis(second, *y, log=False)
     rates = (f"{rate_name(on, index)} ≥ 0" for index in range(len(weights)))
     judged = _judged(plane, x_axis, y_axis, points, device, progress)

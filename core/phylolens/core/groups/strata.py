@@ -14,7 +14,7 @@ from .homotopy import System
 from .polynomials import Polynomials, merge_columns, polynomials_of
 from .tree_model import TreeModel
 
-MAX_MONOMIALS = 8  # beyond which the critical points number in the thousands
+MAX_MONOMIALS = 8  # the CFN quartet with a hidden root has 16, and over a thousand critical points
 
 
 @dataclass(frozen=True, eq=False)

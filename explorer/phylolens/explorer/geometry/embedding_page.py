@@ -9,7 +9,6 @@ from .. import layout, widgets
 from ..jobs import Ticket
 from ..plots.region import RegionPlot, RegionView
 from ..plots.solid import Solid, SolidView
-from ..state import ran_on
 from ..widgets import control
 from . import reports, simplex
 
@@ -27,9 +26,9 @@ def _volume_facts(group: str) -> list[list[str]]:
 class EmbeddingPage:
     def __init__(self, explorer: "GeometryExplorer") -> None:
         self.explorer = explorer
-        self.sliders = layout.stack()
+        self.sliders = layout.stack(widgets.Caption())
         self.verdict, self.volumes = widgets.Facts(margin=0), widgets.Facts(margin=0)
-        self.region, self.solid = RegionView(400, self._dragged), SolidView(450)
+        self.region, self.solid = RegionView(400, self._dragged), SolidView(482)
         self.note = widgets.Caption()
         self.matrix, self.eigenvalues, self.rates = (
             widgets.Table(label=label, tallest=270) for label in ("Matrix", "Eigenvalues", "Rates")
@@ -65,7 +64,7 @@ class EmbeddingPage:
                     widgets.button("Use this", read_pasted),
                     explorer.upload("Open a file", read, take, "matrix"),
                 ),
-                layout.note("Bases are in the order A, G, C, T."),
+                widgets.Caption(text="Unlabelled bases are in the order A, G, C, T."),
                 explorer.messages["matrix"],
                 opened=True,
             ),
@@ -109,6 +108,7 @@ class EmbeddingPage:
                 slider.param.watch(partial(self._slid, number), "value")
             self.sliders.objects = sliders
             self.axes.visible = len(model.classes) > 1
+            self.region.root.height = 400 if len(model.classes) > 1 else 150
             self.solid_card.visible = simplex.has_solid(model)
             explorer.run(
                 "volumes",
@@ -138,7 +138,7 @@ class EmbeddingPage:
                 self.solid.show(solid)
             question = "Is P = exp(Q) for a rate matrix Q of this model?"
             self.verdict.items = [[question, reports.sentence(point.verdict), ""]]
-            self.note.text = f"A tint is the inequality that fails worst. Computed {ran_on(region.region.device)}."
+            self.note.text = reports.region_caption(region.region)
             self.rates.show(*reports.class_table(point))
             self.eigenvalues.show(*reports.eigenvalue_table(point))
             self.matrix.show(*reports.matrix_table(point))

@@ -54,5 +54,6 @@ def example_data(key: str) -> groups.PatternData:
         rates = {edge: [length / 3] for edge, length in source.items()}
         p = groups.leaf_probabilities("JC", groups.QUARTETS[0], rates)
         # RandomState's stream never changes, so neither does the example.
-        return groups.Counts(np.random.RandomState(1).multinomial(2000, p.round(12)), "JC")
+        counts = np.random.RandomState(1).multinomial(2000, p.round(12))
+        return groups.Counts(counts.astype(float), "JC")
     return groups.Counts(np.array(source, float), "CFN")

@@ -86,6 +86,7 @@ class GeometryExplorer(Explorer):
         self.example: str | None = None
         self.source: groups.PatternData = {}
         self.notices: list[str] = []
+        self._offering = False
         self._counted: tuple[object, Floats] | None = None
         self._edited: tuple[object, Floats] | None = None
         self._answer: tuple[Question, Answer] | None = None
@@ -125,7 +126,7 @@ class GeometryExplorer(Explorer):
         trees = {} if len(names) == 3 else dict(_QUARTETS)
         if len(names) == 3 or not isinstance(source, groups.Counts):
             trees["Tripod of 1, 2, 3"] = TRIPOD
-        with self.one_change(), param.parameterized.batch_call_watchers(self):
+        with self.one_change():
             self.source, self.example, self._counted, self._edited = source, None, None, None
             self._offer("model", models)
             self._offer("tree", trees)
@@ -135,18 +136,22 @@ class GeometryExplorer(Explorer):
             self._tree_chosen()
 
     def _offer(self, name: str, options: Any, default: int = 0) -> None:
-        parameter = self.param[name]
+        """A menu takes its first option on the way, which is no choice of the user's."""
+        parameter, self._offering = self.param[name], True
         parameter.objects = options
         parameter.default = list(parameter.objects)[min(default, len(options) - 1)]
         setattr(self, name, parameter.default)
+        self._offering = False
 
     def _tree_chosen(self, *_: object) -> None:
+        if self._offering:
+            return
         on = Question(self.model, self.tree, self.hidden_root_leaf, (), ()).on()
         labels, coordinates = pictures.variable_labels(on), list(groups.slice_coordinates(on))
         if labels != list(self.param.surface_x.names) or coordinates != self.param.slice_x.objects:
             variables = {label: number for number, label in enumerate(labels)}
             chosen = pictures.default_coordinates(on)
-            with self.one_change(), param.parameterized.batch_call_watchers(self):
+            with self.one_change():
                 for name, default in zip(_AXES[0], pictures.default_axes(on), strict=True):
                     self._offer(name, variables, default)
                 for name, coordinate in zip(_AXES[1], chosen, strict=True):
@@ -158,12 +163,14 @@ class GeometryExplorer(Explorer):
         rates = weights / (weights @ model.class_sizes) * 0.8
         self._f = self._first_f = read_only(groups.mutation_probabilities(model, rates))
         classes = {name: number for number, name in enumerate(model.class_names)}
-        with self.one_change(), param.parameterized.batch_call_watchers(self):
+        with self.one_change():
             self._offer("across", classes)
             self._offer("up", classes, 1)
 
     def _keep_apart(self, *events: Any) -> None:
         """Choosing what another menu of the set has swaps the two."""
+        if self._offering:
+            return
         names = next(names for names in (*_AXES, _TAXA) if events[0].name in names)
         for name in set(names) - {event.name for event in events}:
             taken = [getattr(self, other) for other in names if other != name]

@@ -18,7 +18,6 @@ from ..plots.region import RegionPlot, RegionView
 from ..plots.style import PINK
 from ..plots.surface import SurfaceView
 from ..plots.tree import TreeView
-from ..state import ran_on
 from ..widgets import control
 from . import pictures, reports
 from .counts_grid import CountsGrid
@@ -38,7 +37,7 @@ _MOST_BOXES = 256
 class LikelihoodPage:
     def __init__(self, explorer: "GeometryExplorer") -> None:
         self.explorer = explorer
-        self.grid, self.slider = CountsGrid(self._touched), layout.stack()
+        self.grid, self.slider = CountsGrid(self._touched), layout.stack(widgets.Caption())
         self.examples = widgets.choice(
             "Example", {it.label: key for key, it in EXAMPLES.items()} | {_OWN: None}
         )
@@ -53,15 +52,19 @@ class LikelihoodPage:
         self.edges = widgets.Table(label="Edges")
         self.points = widgets.Table(label="Critical points", tallest=250)
         self.census = widgets.Table(label="Strata", tallest=250)
-        self.constraints = widgets.Table(label="Constraints", tallest=270)
+        self.constraints = widgets.Table(label="Constraints", tallest=240)
         self.surface, self.slice = SurfaceView(410, self._picked), RegionView(386)
         self.tree, self.scatter = TreeView(150), CurvesView(260)
         self.quartet_card = layout.card("", self.quartet_verdict, self.quartet_note, self.quartets)
         self.critical_body = layout.flow(
             layout.stack(self.points).clone(styles={"flex": "5 1 440px", "min-width": "0"}),
             layout.stack(self.scatter).clone(styles={"flex": "4 1 330px", "min-width": "0"}),
-            layout.stack(self.census).clone(styles={"flex": "0 1 190px"}),
         )
+        self.census_card = layout.card("Strata", self.census, width=220, grow=0)
+        for view in (self.surface, self.tree, self.scatter):
+            view.root.update(min_border_left=56, toolbar_location=None)
+        for span in (self.surface.root.x_range, self.surface.root.y_range):
+            span.update(start=-0.025, end=1.025)  # the maximum is often on the edge
         self._question: Question | None = None
         self._answer: Answer | None = None
         self._critical: tuple[Answer, groups.CriticalPoints | None] | None = None
@@ -88,7 +91,7 @@ class LikelihoodPage:
 
         return [
             self.slider,
-            layout.note("Sites with each pattern, and in grey the best fit's:"),
+            widgets.Caption(text="Observed counts, and in grey the fitted ones"),
             self.grid,
             widgets.button("Undo edits", lambda: setattr(explorer, "counts", None)),
             explorer.messages["counts"],
@@ -145,13 +148,14 @@ class LikelihoodPage:
                 "Critical points", self.critical_facts, self.critical_note, self.critical_body
             ),
             layout.flow(
-                layout.card("The best fit", self.tree, self.edges, width=400),
+                layout.card("The best fit", self.tree, self.edges, width=330),
                 layout.card(
                     "The observed frequencies against the model",
                     self.standing,
                     self.constraints,
-                    width=400,
+                    width=330,
                 ),
+                self.census_card,
             ),
         ]
 
@@ -271,7 +275,7 @@ class LikelihoodPage:
             self._question, self._answer = question, answer
             if plot:
                 self.slice.show(plot)
-                self.slice_note.text = _slice_caption(plot.region)
+                self.slice_note.text = reports.region_caption(plot.region)
             if self._surface_of != (answer, axes):
                 self._surface_of, self._clicked = (answer, axes), None
                 self._refresh_surface(answer, axes)
@@ -309,7 +313,9 @@ class LikelihoodPage:
         answer, axes = self._surface_of
         critical = self._critical[1] if self._critical and self._critical[0] is answer else None
         clicked = [self._clicked[0]] if self._clicked else []
-        self.surface.show_marks([*pictures.critical_marks(critical, axes), *clicked])
+        if plot := self.surface.plot:
+            marks = [*pictures.critical_marks(critical, axes), *clicked]
+            self.surface.show_marks(pictures.marks_on(plot.surface, marks))
 
     def _refresh_surface(self, answer: Answer, axes: tuple[int, int]) -> None:
         def work(ticket: Ticket) -> Iterator[SurfacePlot]:
@@ -343,7 +349,8 @@ class LikelihoodPage:
                 f"{sentence(answer.membership.verdict)}. Sampled counts seldom meet the equations "
                 "exactly; the misfit G above weighs their errors."
             )
-            self.critical_facts.visible = self.critical_body.visible = critical is not None
+            for part in (self.critical_facts, self.critical_body, self.census_card):
+                part.visible = critical is not None
             self.critical_note.text = _CRITICAL if critical else _NO_CRITICAL
             if critical:
                 self.critical_facts.items = reports.critical_facts(critical)
@@ -361,12 +368,5 @@ _CRITICAL = (
 )
 _NO_CRITICAL = (
     "They are listed for CFN and JC on a tripod, and for CFN on a quartet; a hidden root leaf is "
-    "allowed only for the CFN tripod. Here they would number in the thousands."
+    "allowed only for the CFN tripod. Larger models have too many to follow."
 )
-
-
-def _slice_caption(region: groups.Region) -> str:
-    held = ", ".join(f"{name} = {value:.3g}" for name, value in list(region.held.items())[:3])
-    more = ", …" if len(region.held) > 3 else ""
-    empty = "" if region.inside.any() else "The model misses this slice. "
-    return f"{empty}Held: {held}{more}. A tint is the inequality that fails worst. Computed {ran_on(region.device)}."

@@ -10,38 +10,35 @@ if TYPE_CHECKING:
     from .explorer import GeometryExplorer
 
 
+_VIEWS: dict[str, Any] = {"likelihood": LikelihoodPage, "embedding": EmbeddingPage}
+
+
 class GeometryPage:
     """A view is built when it is first chosen, and after that only hidden."""
 
     def __init__(self, explorer: "GeometryExplorer") -> None:
         self.explorer = explorer
         self.views: dict[str, Any] = {}
-        self._boxes = {name: (layout.stack(), layout.stack(gap=12)) for name in _VIEWS}
+        self._controls, self._pictures = layout.stack(), layout.stack()
         self._show_view()
 
     def controls(self) -> list[Any]:
-        explorer = self.explorer
-        boxes = (controls for controls, _ in self._boxes.values())
-        device = layout.fold("Computing", widgets.control(explorer, "device"))
-        return [widgets.switch(explorer, "view"), *boxes, device]
+        device = layout.fold("Computing", widgets.control(self.explorer, "device"))
+        return [widgets.switch(self.explorer, "view"), self._controls, device]
 
     def pictures(self) -> list[Any]:
-        return [pictures for _, pictures in self._boxes.values()]
+        return [self._pictures]
 
     def _show_view(self) -> Any:
         chosen = self.explorer.view
-        for name, boxes in self._boxes.items():
-            for box in boxes:
-                box.visible = name == chosen
         if chosen not in self.views:
             view = self.views[chosen] = _VIEWS[chosen](self.explorer)
-            controls, pictures = self._boxes[chosen]
-            controls.objects, pictures.objects = view.controls(), view.pictures()
+            self._controls.append(layout.stack(*view.controls()))
+            self._pictures.append(layout.stack(*view.pictures(), gap=12))
+        for name, controls, pictures in zip(self.views, self._controls, self._pictures, strict=True):
+            controls.visible = pictures.visible = name == chosen
         return self.views[chosen]
 
     def refresh(self) -> None:
         self._show_view().refresh()
         self.explorer.list_exports()
-
-
-_VIEWS: dict[str, Any] = {"likelihood": LikelihoodPage, "embedding": EmbeddingPage}

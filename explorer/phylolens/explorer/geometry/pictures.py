@@ -40,17 +40,21 @@ def default_axes(on: groups.TreeModel) -> tuple[int, int]:
 def surface_plot(fit: groups.Fit, surface: Surface, marks: Sequence[Mark] = ()) -> SurfacePlot:
     def label(name: str) -> str:
         index, model = groups.variable_names(fit.on).index(name), fit.on.model
+        speed, edge = model.speeds[index % len(model.classes)], variable_labels(fit.on)[index]
         if len(model.classes) > 1:
-            formula = f"exp(−{model.speeds[index % len(model.classes)]:.3g} × rate)"
-        else:
-            formula = "eigenvalue"
-        return f"{variable_labels(fit.on)[index]}, {formula} (0 is infinite)"
+            return f"exp(−{speed:.3g} × rate) of {edge}"
+        return f"eigenvalue of {edge} (0 is infinite, 1 is no change)"
 
     # A spline cannot pass through the impossible corner where two edges are zero.
     floor = surface.values[np.isfinite(surface.values)].min(initial=fit.log_likelihood)
     smooth = replace(surface, values=np.maximum(surface.values, floor))
     labels = label(surface.x_axis.name), label(surface.y_axis.name)
-    return SurfacePlot(smooth, *labels, marks, "Profile likelihood")
+    return SurfacePlot(smooth, *labels, marks_on(surface, marks), "Profile likelihood")
+
+
+def marks_on(surface: Surface, marks: Sequence[Mark]) -> list[Mark]:
+    across, up = surface.x_axis, surface.y_axis
+    return [it for it in marks if across.low <= it.x <= across.high and up.low <= it.y <= up.high]
 
 
 def critical_marks(critical: groups.CriticalPoints | None, axes: Sequence[int]) -> list[Mark]:
@@ -70,9 +74,17 @@ def slice_plot(
 ) -> RegionPlot:
     on, estimate = answer.fit.on, answer.fit.p
     places = [groups.slice_coordinates(on)[name] for name in axes]
-    data, fitted = answer.membership.q.real[places], on.fourier(estimate).real[places]
+    found = (groups.slice_place(on, p) for p in (answer.frequencies, estimate))
+    data, fitted = ([values[name] for name in axes] for values in found)
     ranges = [groups.range_around(min(*data, *fitted))] * 2
     p = answer.frequencies if through == "data" else estimate
+    # Leave out the far quarters of an axis where there is nothing to see.
+    rough = groups.model_slice(on, p, axes[0], axes[1], ranges=ranges, points=65, device="cpu")
+    rows, columns = np.nonzero(rough.inside)
+    for axis, seen in enumerate((rough.x[columns], rough.y[rows])):
+        farthest, (low, high) = max(*seen, data[axis], fitted[axis]), ranges[axis]
+        ends = np.linspace(low, high, 5)[2:]
+        ranges[axis] = low, float(min(ends[ends > farthest + 0.03 * (high - low)], default=high))
     region = groups.model_slice(on, p, axes[0], axes[1], ranges=ranges, device=device)
     marks = [Mark("data", data[0], data[1]), Mark("best fit", fitted[0], fitted[1], INK)]
     labels = [_coordinate_label(on, index) for index in places]
@@ -91,7 +103,7 @@ def _coordinate_label(on: groups.TreeModel, index: int) -> str:
 
 
 def tree_plot(answer: Answer) -> TreePlot:
-    """An edge with no finite length is drawn longer than the others, and marked if it is a leaf's."""
+    """An edge with no finite length is drawn long, and marked if it is a leaf's."""
     on, lengths = answer.fit.on, answer.fit.lengths
     longest = max((it for it in lengths.values() if math.isfinite(it)), default=0) or 1.0
     names = []
@@ -115,8 +127,8 @@ def critical_plot(critical: groups.CriticalPoints) -> Curves:
         values = size * np.array([it.p[0] for it in critical.points if it.kind == kind], complex)
         x, y = np.arcsinh(values.real), np.arcsinh(values.imag)
         curves.append(Curve(kind.removesuffix(" of the model"), x, y, True, colour))
-    labels = (f"asinh({size} × {part} {name})" for part in ("Re", "Im"))
-    return Curves(curves, "Critical points", *labels)
+    across, up = (f"asinh({size} × {part} {name})" for part in ("Re", "Im"))
+    return Curves(curves, "Critical points", across, up)
 
 
 def stages(fit: groups.Fit, axes: Sequence[int]) -> Iterator[Surface]:

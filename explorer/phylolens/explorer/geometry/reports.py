@@ -12,6 +12,7 @@ from phylolens.core.groups.critical import KINDS
 from phylolens.core.groups.fit import rates_of
 from phylolens.core.tree import format_newick
 
+from ..state import ran_on
 from .question import Answer
 
 
@@ -79,7 +80,7 @@ def edge_table(answer: Answer, clicked: np.ndarray | None = None) -> Table:
 
 
 def quartet_table(quartets: groups.QuartetComparison, shown: int) -> Table:
-    columns = ["Quartet", "Supremum", "Behind", "Inner edge", "RELL", "SH p", "Verdict"]
+    columns = ["Quartet", "Supremum", "Behind", "Inner edge", "RELL", "SH p", "ML estimate"]
     rows = [
         [
             quartets.splits[tree],
@@ -88,7 +89,7 @@ def quartet_table(quartets: groups.QuartetComparison, shown: int) -> Table:
             number(quartets.inner_lengths[tree], ".3g"),
             f"{quartets.supports[tree]:.1%}",
             f"{quartets.p_values[tree]:.4f}",
-            fit.verdict,
+            "exists" if fit.exists else fit.verdict.removeprefix("no ML estimate: "),
         ]
         for tree, fit in enumerate(quartets.fits)
     ]
@@ -125,7 +126,7 @@ def critical_table(critical: groups.CriticalPoints, most: int = 40) -> Table:
         [number(it.log_likelihood, ".3f"), it.stratum, it.shape, it.failure or it.kind]
         for it in ranked[: max(most, place + 1)]
     ]
-    return Table(["Log-likelihood", "Stratum", "There it is a", "Standing"], rows, [place])
+    return Table(["Log-likelihood", "Stratum", "Shape", "Standing"], rows, [place])
 
 
 def census_table(critical: groups.CriticalPoints) -> Table:
@@ -243,6 +244,16 @@ def embedding_summary(point: groups.Embedding) -> dict[str, Any]:
     )
     setting = {"model": point.model.name, "classes": point.model.classes}
     return setting | {name: getattr(point, name) for name in names}
+
+
+def region_caption(region: groups.Region) -> str:
+    held = [f"{name} = {value:.3g}" for name, value in region.held.items()]
+    parts = [
+        "" if region.inside.any() else "No point of this slice is inside.",
+        f"Held: {'; '.join(held[:3])}{' and others' * (len(held) > 3)}." if held else "",
+        f"A tint is the inequality that fails worst. Computed {ran_on(region.device)}.",
+    ]
+    return " ".join(filter(None, parts))
 
 
 def region_summary(region: groups.Region) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ..plots.solid import Part, Solid
 from ..plots.style import BLUE, MUTED
 
 _TETRAHEDRON = np.array([[0, 0, 3], [-1.414, -2.449, -1], [2.828, 0, -1], [-1.414, 2.449, -1]]) / 3
+_LABEL_LIFTS = np.outer([0.07, -0.08, -0.08, -0.08], [0, 0, 1])
 _LEVELS, _CUBE = 28, 1.05
 _POINTS = 401
 
@@ -54,7 +55,7 @@ def cut_through(point: groups.Embedding, axes: tuple[int, int], device: str = "a
     held[places] = 0
     reach = 1.0
     if len(held) > 3:
-        wanted = max(2.5 * model.class_sizes.max() / model.size, *point.changes[places])
+        wanted = max(3.5 * model.class_sizes.max() / model.size, *point.changes[places])
         reach = min(math.ceil(wanted * 20 - 1e-9) / 20, 1.0)
     return _kept(Cut(model, axes, tuple(held), reach, device), model.name)
 
@@ -115,13 +116,13 @@ def _segments(points: Floats, pieces: int = 1) -> Floats:
 
 @lru_cache(8)
 def _tetrahedron(model: groups.GroupModel, name: str) -> Solid:
-    colours = constraint_colours(["≥"] * 3)
+    colours = constraint_colours(model.class_names)
     parts = [Part(_segments(_TETRAHEDRON, 6), MUTED)]
     for sheet, colour in zip(groups.boundary_sheets(model, 13), colours, strict=True):
         grid = np.insert(sheet, 0, 1 - sheet.sum(axis=2), axis=2) @ _TETRAHEDRON
         quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2)
-        parts.append(Part(quads.reshape(-1, 4, 3), colour))
-    labels = dict(zip(["no change", *model.class_names], _TETRAHEDRON * 1.08, strict=True))
+        parts.append(Part(quads.reshape(-1, 4, 3), colour + "dc"))
+    labels = dict(zip(["no change", *model.class_names], _TETRAHEDRON * [1.05, 1.05, 1] + _LABEL_LIFTS, strict=True))
     key = {f"rate {it} = 0": colour for it, colour in zip(model.class_names, colours, strict=True)}
     return Solid(parts, labels, key, f"The embeddable body of {name}", np.zeros(3))
 

@@ -1,5 +1,6 @@
 """A region of a plane, with each part of its edge in the colour of the inequality that sets it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from .base import (
     set_palette,
     set_swatches,
 )
-from .style import FONT, INK, MUTED, blend, category_colours
+from .style import FONT, GREEN, INK, MUTED, ORANGE, PINK, RED, blend
 from .surface import Mark
 
 if TYPE_CHECKING:
@@ -30,20 +31,24 @@ if TYPE_CHECKING:
     from phylolens.core.groups import Region
 
 INSIDE = "#8cc1e8"
-_GREYS = (MUTED, "#9a8f80", "#7f9aa6")
-_MOST_IN_KEY = 9
+# Okabe and Ito's and Paul Tol's colours, less those near the region's own.
+_COLOURS = (ORANGE, GREEN, PINK, RED, "#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#661100")
 
 _HOVER = 'return about.tags[value] ?? ""'
 
 
 def constraint_colours(constraints: Sequence[str]) -> list[str]:
-    """Greys for the strict inequalities, and colours other than the region's for the rest."""
-    colours = [it for k, it in enumerate(category_colours(10)) if k not in (0, 4, 6)]
-    strict = sum(">" in constraint for constraint in constraints)
+    """Grey for the strict inequalities, and a colour for each other entry of the key."""
+    entries = list(dict.fromkeys(_key_entry(it) for it in constraints if ">" not in it))
     return [
-        _GREYS[k % len(_GREYS)] if k < strict else colours[(k - strict) % len(colours)]
-        for k in range(len(constraints))
+        MUTED if ">" in it else _COLOURS[entries.index(_key_entry(it)) % len(_COLOURS)]
+        for it in constraints
     ]
+
+
+def _key_entry(constraint: str) -> str:
+    """One stands for all the strict inequalities, and one for all the rates of an edge."""
+    return f"{constraint[0]} > 0" if ">" in constraint else re.sub(r"rate of | \(.*\)", "", constraint)
 
 
 def outline(region: "Region") -> list[tuple[int, Floats]]:
@@ -97,19 +102,12 @@ class RegionPlot(Plot):
 
     @cached_property
     def key(self) -> dict[str, str]:
-        """All constraints if they are few, so that the key stays put; else those that matter."""
-        constraints, shown = self.region.constraints, range(len(self.colours))
-        areas = np.bincount(self.cells.ravel(), minlength=len(constraints) + 2)[2:]
-        areas[[code for code, _ in self.edges]] += self.cells.size
-        largest = sorted(k for k in np.argsort(-areas)[: _MOST_IN_KEY - 1] if areas[k])
-        return {self.inside: INSIDE} | {
-            constraints[k].removeprefix("rate of "): self.colours[k]
-            for k in (shown if len(shown) < _MOST_IN_KEY else largest)
-        }
+        entries = dict(zip(map(_key_entry, self.region.constraints), self.colours, strict=True))
+        return {self.inside: INSIDE} | dict(list(entries.items())[: len(_COLOURS) + 1])
 
     @property
     def key_columns(self) -> int:
-        return max(2, min(4, 62 // (max(map(len, self.key)) + 4)))
+        return max(2, min(4, 72 // (max(map(len, self.key)) + 4)))
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -123,6 +121,15 @@ class RegionPlot(Plot):
         """With room for a mark on the edge."""
         axes = self.region.x_axis, self.region.y_axis
         return [(float(axis.at(-0.02)), float(axis.at(1.02))) for axis in axes]
+
+    def anchors(self, marks: Sequence[Mark]) -> list[tuple[str, str]]:
+        """The corner by which each label hangs: away from the other marks and the nearer side."""
+        right = self.region.x_axis.at(0.7)
+        lowest = min(marks, key=lambda mark: mark.y) if len(marks) > 1 else None
+        return [
+            ("top" if it is lowest else "bottom", "right" if it.x > right else "left")
+            for it in marks
+        ]
 
     @property
     def inches(self) -> float:
@@ -142,10 +149,10 @@ class RegionPlot(Plot):
         )  # fmt: skip
         for code, line in self.edges:
             axes.plot(*line.T, color=self.colours[code], lw=1.8)
-        for number, mark in enumerate(self.marks):
+        for mark, (va, ha) in zip(self.marks, self.anchors(self.marks), strict=True):
             axes.plot(mark.x, mark.y, "o", ms=7, mfc=mark.colour, mec="white")
-            offset = (5, -10) if number % 2 else (5, 4)
-            axes.annotate(mark.label, (mark.x, mark.y), offset, textcoords="offset points")
+            offset = 4 if ha == "left" else -4, 3 if va == "bottom" else -3
+            axes.annotate(mark.label, (mark.x, mark.y), offset, textcoords="offset points", va=va, ha=ha)
         axes.set(xlim=self.limits[0], ylim=self.limits[1], xlabel=self.x_label, ylabel=self.y_label)
         axes.yaxis.set_visible(bool(self.y_label))
         handles = [Patch(color=colour, label=label) for label, colour in self.key.items()]
@@ -160,7 +167,7 @@ class RegionView(View):
         self, height: int = 420, dragged: Callable[[float, float], None] | None = None
     ) -> None:
         self.plot: RegionPlot | None = None
-        plot = self.root = new_figure(height, x_range=(0, 1), y_range=(0, 1), min_border_right=14)
+        plot = self.root = new_figure(height, x_range=(0, 1), y_range=(0, 1), min_border_right=14, min_border_left=56)
         self.cells = new_source("image", "x", "y", "dw", "dh")
         self.lines = new_source("xs", "ys", "colour")
         self.marks = new_source("x", "y", "colour", "label", "anchor")
@@ -175,7 +182,7 @@ class RegionView(View):
             text_font={"value": FONT}, text_font_size="12px", text_color=INK,
         )  # fmt: skip
         self.legend = new_legend()
-        self.legend.spacing = 3
+        self.legend.spacing = 5
         plot.add_layout(self.legend, "above")
         words = models.CustomJSHover(args={"about": self.mapper}, code=_HOVER)
         tips = "$x{0.000}, $y{0.000}: @image{words}"
@@ -211,13 +218,6 @@ class RegionView(View):
         self.show_marks(plot.marks)
 
     def show_marks(self, marks: Sequence[Mark]) -> None:
-        """Labels go alternately above and below, and away from the nearer side."""
-        middle = float(self.plot.region.x_axis.at(0.7)) if self.plot else 0.0
-        self.marks.data = {
-            name: [getattr(mark, name) for mark in marks] for name in Mark._fields
-        } | {
-            "anchor": [
-                ("top_" if number % 2 else "bottom_") + ("right" if mark.x > middle else "left")
-                for number, mark in enumerate(marks)
-            ]
-        }
+        if self.plot:
+            columns = {name: [getattr(mark, name) for mark in marks] for name in Mark._fields}
+            self.marks.data = columns | {"anchor": [*map("_".join, self.plot.anchors(marks))]}

@@ -16,7 +16,7 @@ from .style import FONT, INK, RED
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
-_ANGLES = 0.5, 0.3  # about the upright axis, then about the level one
+_ANGLES = 0.85, 0.25  # about the upright axis, then about the level one
 _CORNERS = [f"{axis}{corner}" for corner in range(4) for axis in "xyz"]
 
 _TURNED = """
@@ -98,7 +98,7 @@ class Solid(Plot):
             x, y, _ = _turned(place)
             axes.text(x, y, text, ha="center", va="center")
         axes.plot(*_turned(self.point)[:2], "o", ms=7, mfc=RED, mec="white")
-        axes.set(xlim=(-1.2, 1.2), ylim=(-1, 1.1), aspect=1)
+        axes.set(xlim=(-1.2, 1.2), ylim=(-0.9, 1.15), aspect=1)
         axes.set_axis_off()
         handles = [Patch(color=colour, label=label) for label, colour in self.key.items()]
         axes.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
@@ -124,7 +124,7 @@ class SolidView(View):
         plot = self.root = new_figure(height, match_aspect=True)
         plot.update(outline_line_color=None, styles={"cursor": "grab"})
         plot.axis.visible = False
-        frame = plot.scatter([-1.05, 1.05], [-1.0, 1.05], color=None)
+        frame = plot.scatter([-1.05, 1.05], [-0.85, 1.15], color=None)
         for span in (plot.x_range, plot.y_range):
             span.update(renderers=[frame], range_padding=0)
         angles = models.ColumnDataSource(
@@ -146,7 +146,7 @@ class SolidView(View):
             self.point, models.Scatter(size=13, fill_color=RED, line_color="white", **place)
         )
         self.legend = new_legend()
-        self.legend.spacing = 3
+        self.legend.spacing = 5
         plot.add_layout(self.legend, "above")
         sources = [self.pieces, self.labels, self.point]
         drag = models.CustomJS(args={"angles": angles, "sources": sources}, code=_DRAG)
