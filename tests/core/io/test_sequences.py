@@ -116,3 +116,27 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         io.write_whole(tmp_path / "out", "new")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out", "old")]
+
+
+_NEXUS = """#NEXUS
+begin data; dimensions ntax=2 nchar=6;
+format datatype=dna missing=? gap=- matchchar=. interleave;
+matrix
+'Pan paniscus' AC?
+{second} ..G
+
+'Pan paniscus' T-A
+{second} .CC
+; end;
+"""
+
+
+def test_a_nexus_matrix_is_an_alignment():
+    def read(text):
+        return io.read_alignment(io.Upload("a.nex", text.encode()))
+
+    assert read(_NEXUS.format(second="Homo")) == {"Pan paniscus": "ACNT-A", "Homo": "ACGTCC"}
+    with pytest.raises(InputError, match="damaged"):
+        read(_NEXUS.format(second="Homo").replace("nchar=6", "nchar=7"))
+    with pytest.raises(InputError, match="no matrix"):
+        read("#NEXUS\nbegin trees; tree a = (b,c); end;")

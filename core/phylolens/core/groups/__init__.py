@@ -16,7 +16,14 @@ from .model import NAMED, GroupModel, load
 from .patterns import count_patterns, default_model
 from .profiles import profile, sharpening_surface, surface, variable_names
 from .quartets import QUARTETS, QuartetComparison, compare_quartets
-from .regions import Region, embedding_region, model_slice, range_around, slice_coordinates, slice_place
+from .regions import (
+    Region,
+    embedding_region,
+    model_slice,
+    range_around,
+    slice_coordinates,
+    slice_place,
+)
 from .tree_model import TreeModel, leaf_probabilities, tree_model
 from .volumes import Volumes, sampled_volumes, volumes
 

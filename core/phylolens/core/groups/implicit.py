@@ -100,7 +100,9 @@ def describe(on: TreeModel, coordinates: str = "fourier") -> ImplicitDescription
     def tidy(expression: Expression) -> Expression:
         return expression.as_content_primitive()[1] if expression.is_Add else expression
 
-    binomials = map(difference, _relations(on, factors.astype(np.int64), on.support[firsts], equal_to))
+    binomials = map(
+        difference, _relations(on, factors.astype(np.int64), on.support[firsts], equal_to)
+    )
     equations = {min(it, -it, key=sympy.default_sort_key): 0 for it in map(tidy, linear) if it != 0}
     rates = enumerate(_rate_powers(on, equal_to))
     return ImplicitDescription(
@@ -126,10 +128,10 @@ def _probability(on: TreeModel) -> tuple[list[Expression], list[Expression], lis
     model = on.model
     symbols = [sympy.Symbol(_symbol("p", on, index), real=True) for index in range(on.size)]
     patterns = np.indices(on.shape).reshape(len(on.leaves), -1)
-    turns = sum(model.turns[np.ix_(states, states)] for states in patterns) % model.size
+    turns = np.sum([model.turns[np.ix_(it, it)] for it in patterns], axis=0) % model.size
     cosines = _cosines(model.size)
     q = [sympy.Add(*(cosines[k] * p for k, p in zip(row, symbols, strict=True))) for row in turns]
-    mirrors = np.asarray(np.ravel_multi_index(tuple(model.negatives[patterns]), on.shape))
+    mirrors = np.ravel(np.ravel_multi_index(tuple(model.negatives[patterns]), on.shape))
     return symbols, q, [symbols[g] - symbols[h] for g, h in enumerate(mirrors) if g < h]
 
 

@@ -1,6 +1,7 @@
-"""Sequences and alignments in FASTA, Stockholm, Clustal and PHYLIP."""
+"""Sequences and alignments in FASTA, Stockholm, Clustal, PHYLIP and NEXUS."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from io import StringIO
@@ -15,11 +16,12 @@ Records = list[tuple[str, str]]
 # The first line that matches tells the format. Titles and comments above it are passed over.
 _OPENING = re.compile(
     r"^[ \t]*(?:(?P<fasta>>)|(?P<stockholm># ?STOCKHOLM)|(?P<phylip>\d+[ \t]+\d+[ \tIS]*$)"
-    r"|(?P<clustal>CLUSTAL|.*multiple sequence alignment|Kalign.*alignment))",
+    r"|(?P<nexus>#NEXUS)|(?P<clustal>CLUSTAL|.*multiple sequence alignment|Kalign.*alignment))",
     re.MULTILINE | re.IGNORECASE,
 )
 _RESIDUES_ONLY = re.compile(r"^[ \t]*[A-Za-z*-]{20,}[ \t]*$", re.MULTILINE)
 _STRAY = re.compile(r"[^A-Za-z-]")
+_STRAY_WITH_DIGITS = re.compile(r"[^A-Za-z0-9?-]")
 _AS_GAPS = str.maketrans(".~", "--")
 
 
@@ -40,9 +42,9 @@ def checked_sequences(records: Mapping[str, str] | Records) -> dict[str, str]:
     return {name: row.replace("-", "").removesuffix("*") for name, row in _rows(records)}
 
 
-def checked_alignment(records: Mapping[str, str] | Records) -> dict[str, str]:
-    """What `read_alignment` would give for these names and texts."""
-    rows = dict(_rows(records))
+def checked_alignment(records: Mapping[str, str] | Records, digits: bool = False) -> dict[str, str]:
+    """What `read_alignment` would give for these names and texts. `digits` allows 0 to 9 and ?."""
+    rows = dict(_rows(records, digits))
     # A final stop either fills a column that other rows use, or hangs past the end.
     width = max(len(row.removesuffix("*")) for row in rows.values())
     rows = {name: row.replace("*", "-")[:width] for name, row in rows.items()}
@@ -50,7 +52,7 @@ def checked_alignment(records: Mapping[str, str] | Records) -> dict[str, str]:
     return rows
 
 
-def _rows(records: Mapping[str, str] | Records) -> Iterator[tuple[str, str]]:
+def _rows(records: Mapping[str, str] | Records, digits: bool = False) -> Iterator[tuple[str, str]]:
     """Upper-case rows in which a final stop is the only symbol besides letters and gaps."""
     records = list(records.items() if isinstance(records, Mapping) else records)
     if not records:
@@ -60,7 +62,9 @@ def _rows(records: Mapping[str, str] | Records) -> Iterator[tuple[str, str]]:
         if not isinstance(name, str) or not isinstance(text, str):
             raise InputError(f"record {quoted(name)} must have a name and a sequence that are text")
         row = "".join(text.split()).translate(_AS_GAPS)
-        if stray := _STRAY.search(row.rstrip("-").removesuffix("*")):
+        if stray := (_STRAY_WITH_DIGITS if digits else _STRAY).search(
+            row.rstrip("-").removesuffix("*")
+        ):
             position = stray.end() - row.count("-", 0, stray.end())
             cause = "a stop inside the sequence" if stray[0] == "*" else "not a residue"
             found = f"has {quoted(stray[0])} at position {position}"
@@ -99,13 +103,13 @@ def parse_records(text: str) -> Records:
     if opening is None:
         raise InputError(
             "no record found: FASTA needs a line such as '>name' above each sequence, and the "
-            "file is not Stockholm, Clustal or PHYLIP either"
+            "file is not Stockholm, Clustal, PHYLIP or NEXUS either"
         )
     if _RESIDUES_ONLY.search(text, 0, opening.start()):
         raise InputError("the first sequence has no '>name' line above it")
     lines = [line.rstrip() for line in text[opening.start() :].split("\n")]
     readers = {"fasta": _fasta, "stockholm": _stockholm, "clustal": _clustal, "phylip": _phylip}
-    return readers[str(opening.lastgroup)](lines)
+    return (readers | {"nexus": _nexus})[str(opening.lastgroup)](lines)
 
 
 def _fasta(lines: list[str]) -> Records:
@@ -163,12 +167,34 @@ def _phylip(lines: list[str]) -> Records:
         except InputError:
             continue
         if all(len(row) == width for _, row in records):
-            known = "".join(row for _, row in records).replace("?", "")
-            unknown = "N" if looks_like_dna(known) else "X"
-            return [(name, row.replace("?", unknown)) for name, row in records]
+            return _with_unknowns(records)
     if len(body) == count:
         _check_lengths({name: len("".join(rest)) for name, *rest in map(str.split, body)})
     raise InputError(f"the PHYLIP file does not hold the {count} rows of {width} that it declares")
+
+
+def _with_unknowns(records: Records, missing: str = "?") -> Records:
+    known = "".join(row for _, row in records).replace(missing, "")
+    unknown = "N" if looks_like_dna(known) else "X"
+    return [(name, row.replace(missing, unknown)) for name, row in records]
+
+
+def _nexus(lines: list[str]) -> Records:
+    from Bio.Nexus.Nexus import Nexus
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            block = Nexus(StringIO("\n".join(["#NEXUS", *lines[1:]])))
+    except Exception as error:  # the parser lets many kinds through
+        raise InputError(f"the NEXUS file is damaged ({quoted(error, 120)})") from None
+    if not block.matrix:
+        raise InputError("the NEXUS file has no matrix of characters")
+    # The parser gives a repeated name an ending of its own.
+    names = [re.sub(r"\.copy\d*$", "", name) for name in block.matrix]
+    # A character with several states, such as (01), is unknown.
+    texts = (re.sub(r"[({].*?[)}]", block.missing, str(row)) for row in block.matrix.values())
+    rows = (text.replace(block.gap, "-") for text in texts)
+    return _with_unknowns(list(zip(names, rows, strict=True)), block.missing)
 
 
 def _unwrapped(lines: list[str], width: int) -> Iterator[str]:

@@ -35,7 +35,9 @@ class GeometryPage:
             view = self.views[chosen] = _VIEWS[chosen](self.explorer)
             self._controls.append(layout.stack(*view.controls()))
             self._pictures.append(layout.stack(*view.pictures(), gap=12))
-        for name, controls, pictures in zip(self.views, self._controls, self._pictures, strict=True):
+        for name, controls, pictures in zip(
+            self.views, self._controls, self._pictures, strict=True
+        ):
             controls.visible = pictures.visible = name == chosen
         return self.views[chosen]
 

@@ -122,7 +122,13 @@ def _tetrahedron(model: groups.GroupModel, name: str) -> Solid:
         grid = np.insert(sheet, 0, 1 - sheet.sum(axis=2), axis=2) @ _TETRAHEDRON
         quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2)
         parts.append(Part(quads.reshape(-1, 4, 3), colour + "dc"))
-    labels = dict(zip(["no change", *model.class_names], _TETRAHEDRON * [1.05, 1.05, 1] + _LABEL_LIFTS, strict=True))
+    labels = dict(
+        zip(
+            ["no change", *model.class_names],
+            _TETRAHEDRON * [1.05, 1.05, 1] + _LABEL_LIFTS,
+            strict=True,
+        )
+    )
     key = {f"rate {it} = 0": colour for it, colour in zip(model.class_names, colours, strict=True)}
     return Solid(parts, labels, key, f"The embeddable body of {name}", np.zeros(3))
 

@@ -32,7 +32,18 @@ if TYPE_CHECKING:
 
 INSIDE = "#8cc1e8"
 # Okabe and Ito's and Paul Tol's colours, less those near the region's own.
-_COLOURS = (ORANGE, GREEN, PINK, RED, "#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#661100")
+_COLOURS = (
+    ORANGE,
+    GREEN,
+    PINK,
+    RED,
+    "#332288",
+    "#999933",
+    "#882255",
+    "#44aa99",
+    "#aa4499",
+    "#661100",
+)
 
 _HOVER = 'return about.tags[value] ?? ""'
 
@@ -48,7 +59,9 @@ def constraint_colours(constraints: Sequence[str]) -> list[str]:
 
 def _key_entry(constraint: str) -> str:
     """One stands for all the strict inequalities, and one for all the rates of an edge."""
-    return f"{constraint[0]} > 0" if ">" in constraint else re.sub(r"rate of | \(.*\)", "", constraint)
+    return (
+        f"{constraint[0]} > 0" if ">" in constraint else re.sub(r"rate of | \(.*\)", "", constraint)
+    )
 
 
 def outline(region: "Region") -> list[tuple[int, Floats]]:
@@ -152,7 +165,9 @@ class RegionPlot(Plot):
         for mark, (va, ha) in zip(self.marks, self.anchors(self.marks), strict=True):
             axes.plot(mark.x, mark.y, "o", ms=7, mfc=mark.colour, mec="white")
             offset = 4 if ha == "left" else -4, 3 if va == "bottom" else -3
-            axes.annotate(mark.label, (mark.x, mark.y), offset, textcoords="offset points", va=va, ha=ha)
+            axes.annotate(
+                mark.label, (mark.x, mark.y), offset, textcoords="offset points", va=va, ha=ha
+            )
         axes.set(xlim=self.limits[0], ylim=self.limits[1], xlabel=self.x_label, ylabel=self.y_label)
         axes.yaxis.set_visible(bool(self.y_label))
         handles = [Patch(color=colour, label=label) for label, colour in self.key.items()]
@@ -167,7 +182,9 @@ class RegionView(View):
         self, height: int = 420, dragged: Callable[[float, float], None] | None = None
     ) -> None:
         self.plot: RegionPlot | None = None
-        plot = self.root = new_figure(height, x_range=(0, 1), y_range=(0, 1), min_border_right=14, min_border_left=56)
+        plot = self.root = new_figure(
+            height, x_range=(0, 1), y_range=(0, 1), min_border_right=14, min_border_left=56
+        )
         self.cells = new_source("image", "x", "y", "dw", "dh")
         self.lines = new_source("xs", "ys", "colour")
         self.marks = new_source("x", "y", "colour", "label", "anchor")
