@@ -57,7 +57,7 @@ def test_a_mixture_commutes_with_emission():
             "never terminates: each 'sequence' leads to 1.8 more",
         ),
         (
-            lambda: grammar.with_values(grammar.load("tkfstack"), {"loop_branch.weight": 0.9}),
+            lambda: grammar.with_values(grammar.load("tkfstack"), {"loop_branch_weight": 0.9}),
             "never terminates: each 'helix'",
         ),
     ],

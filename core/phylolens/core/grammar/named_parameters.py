@@ -1,4 +1,4 @@
-"""A grammar's numbers by name, such as "stem.rate", for sliders and the command line."""
+"""A grammar's numbers by name, such as "stem_rate", for sliders and the command line."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,17 +30,17 @@ def parameters(grammar: Grammar) -> dict[str, Parameter]:
     for name, part in grammar.parts.items():
         if isinstance(part, Links):
             ratio = part.insertion_rate / part.deletion_rate
-            found[f"{name}.rate"] = Parameter("rate", name, 0, part.deletion_rate)
-            found[f"{name}.ratio"] = Parameter("ratio", name, 0, ratio)
+            found[f"{name}_rate"] = Parameter("rate", name, 0, part.deletion_rate)
+            found[f"{name}_ratio"] = Parameter("ratio", name, 0, ratio)
         if isinstance(part, Mixture) and len(part.children) > 1:
             for index, child in enumerate(part.children):
-                found[f"{child}.weight"] = Parameter("weight", name, index, part.weights[index])
+                found[f"{child}_weight"] = Parameter("weight", name, index, part.weights[index])
         for index, row in enumerate(part.extension):
-            label = f"{name}.extension{index + 1}" if len(row) > 1 else f"{name}.extension"
+            label = f"{name}_extension{index + 1}" if len(row) > 1 else f"{name}_extension"
             found[label] = Parameter("extension", name, index, sum(row))
     for site in grammar.sites.values():
         if speed := grammar.chains[site.chain].speed:
-            found[f"{site.chain}.speed"] = Parameter("speed", site.chain, 0, speed)
+            found[f"{site.chain}_speed"] = Parameter("speed", site.chain, 0, speed)
     return found
 
 

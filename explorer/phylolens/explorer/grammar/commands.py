@@ -1,0 +1,226 @@
+"""`phylolens grammar ...`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from phylolens.core import InputError
+
+from .. import terminal
+from ..terminal import AsJson, FigurePath
+
+if TYPE_CHECKING:
+    from phylolens.core.grammar import Grammar
+
+_RECIPE_HELP = "A name from `phylolens grammar recipes`, or a saved recipe."
+Recipe = Annotated[str, typer.Argument(help=_RECIPE_HELP)]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a number; see `grammar show`."),
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result here.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Build models by elaboration, and align RNA.")
+    for command in (align, recipes, show, sample, train):
+        group.command()(command)
+    app.add_typer(group, name="grammar")
+
+
+def _loaded(recipe: str, changes: list[str] | None) -> "Grammar":
+    from phylolens.core import grammar
+
+    return grammar.with_values(grammar.load(recipe), terminal.assignments(changes))
+
+
+def _write(output: Path | None, text: str) -> None:
+    from phylolens.core import io
+
+    io.write_whole(output, text) if output else sys.stdout.write(text)
+
+
+def recipes(as_json: AsJson = False) -> None:
+    """List the bundled recipes."""
+    from phylolens.core import grammar
+
+    titles = {name: title for name, (title, _) in grammar.RECIPES.items()}
+    lines = "".join(f"{name:16}{title}\n" for name, title in titles.items())
+    sys.stdout.write(terminal.json_text({"recipes": titles}) if as_json else lines)
+
+
+def align(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="One or two files: FASTA, Stockholm, Clustal or PHYLIP."),
+    ] = None,
+    example: Annotated[str | None, typer.Option(help="A bundled pair, such as trna.")] = None,
+    first: Annotated[str | None, typer.Option(help="The name of the first record.")] = None,
+    second: Annotated[str | None, typer.Option(help="The name of the second record.")] = None,
+    recipe: Annotated[
+        str | None, typer.Option(help=f"{_RECIPE_HELP} By default tkfstack, or l-tkf for protein.")
+    ] = None,
+    time: Annotated[float | None, typer.Option(help="By default it is fitted.")] = None,
+    changes: Changes = None,
+    cutoff: Annotated[
+        float | None, typer.Option(help="Of the envelopes; 1e-7 by default. 0 makes the parse exact.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write the alignment here; Stockholm unless its name says."),
+    ] = None,
+    pairs: Annotated[Path | None, typer.Option(help="Write base-pair posteriors, as TSV.")] = None,
+    regions: Annotated[Path | None, typer.Option(help="Write the regions, as BED.")] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Align two sequences under a grammar: RNA by structure, DNA by regions, protein by domains."""
+    from phylolens.core import grammar, io
+
+    from ..pair.commands import chosen_pair
+    from . import reports
+    from .examples import EXAMPLES, default_recipe, example_sequences
+    from .question import Question
+
+    terminal.check_outputs([*(files or ()), Path(recipe or "")], figure, output, pairs, regions)
+    (name_x, x), (name_y, y) = chosen_pair(files or [], example, first, second, example_sequences, "trna")
+    recipe = recipe or (EXAMPLES[example].recipe if example else default_recipe(x, y))
+    cutoff = grammar.CUTOFF if cutoff is None else cutoff
+    with terminal.progress("Aligning") as progress:
+        answer = Question(_loaded(recipe, changes), (name_x, name_y), x, y, time, cutoff).answer(progress)
+
+    ending = output.suffix.lower() if output else ""
+    implied = (name for name, endings in io.ALIGNMENT_FORMATS.items() if ending in endings)
+    if output or not as_json:
+        _write(output, reports.alignment_file(answer, next(implied, "stockholm")))
+    for path, report in ((pairs, reports.pair_table), (regions, reports.region_bed)):
+        if path:
+            io.write_whole(path, report(answer))
+    if figure:
+        from . import pictures
+
+        stamp = {"recipe": Path(recipe).name, "time": answer.result.time, "cutoff": cutoff}
+        plots = list(pictures.all_plots(answer).values())
+        terminal.write_figure(figure, plots, stamp | terminal.assignments(changes))
+    if as_json:
+        sys.stdout.write(terminal.json_text(reports.summary(answer)))
+    else:
+        for label, value, note in reports.headline(answer, answer.fitted):
+            print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
+
+
+def show(
+    recipe: Recipe,
+    changes: Changes = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many steps.")] = None,
+    time: Annotated[float | None, typer.Option(help="Show the pair grammar at this time.")] = None,
+    normal: Annotated[bool, typer.Option("--normal", help="Remove empty rules and unit cycles.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Save the recipe as JSON, to edit.")
+    ] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Print a recipe's steps, numbers and rules."""
+    from phylolens.core import grammar
+
+    from . import reports
+
+    terminal.check_outputs([Path(recipe)], figure, output)
+    model = _loaded(recipe, changes)
+    model = grammar.first_steps(model, steps or len(model.steps))
+    language = model if time is None else model.evolve(time)
+    rules = language.normal_rules if normal else language.rules
+    values = {name: it.value for name, it in grammar.parameters(model).items()}
+    if output:
+        grammar.save(model, output)
+    if figure:
+        from . import portrait
+
+        stamp = {"recipe": Path(recipe).name, "steps": len(model.steps)}
+        plots = [portrait.graph(model), portrait.lengths(model)]
+        terminal.write_figure(figure, plots, stamp | terminal.assignments(changes))
+    if as_json:
+        listed = [{"head": it.head, "body": it.body, "weight": it.weight} for it in rules]
+        facts = {"regular": model.is_regular, "mean_length": model.mean_length}
+        tables = {"parameters": values, "rules": listed, "nullability": language.nullability}
+        sys.stdout.write(terminal.json_text({"steps": model.steps, **facts, **tables}))
+    elif not output:
+        kind = "regular" if model.is_regular else "context-free"
+        print(f"A {kind} grammar for {model.alphabet.name}; mean length {model.mean_length:.3g}\n")
+        for number, step in enumerate(model.steps, start=1):
+            print(f"{number:3} {step['step']:12}{step['part']:24} {reports.described(step)}".rstrip())
+        print("", *(f"{name:40} {value:.6g}" for name, value in values.items()), "", sep="\n")
+        sys.stdout.write(reports.rule_text(rules))
+
+
+def sample(
+    recipe: Recipe,
+    time: Annotated[float, typer.Option(help="Between ancestor and descendant.")] = 0.5,
+    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many pairs.")] = 1,
+    shortest: Annotated[int, typer.Option(min=1, help="The fewest columns in a pair.")] = 1,
+    longest: Annotated[int, typer.Option(min=1, max=100_000, help="The most.")] = 10_000,
+    seed: Annotated[int, typer.Option(min=0)] = 1,
+    changes: Changes = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate pairs, with their true alignments and structures, as Stockholm."""
+    from phylolens.core import grammar, io
+
+    terminal.check_outputs([Path(recipe)], None, output)
+    model = _loaded(recipe, changes)
+    parses = grammar.simulate(model.evolve(time), count, lengths=(shortest, longest), seed=seed)
+    if as_json:
+        pairs = [{"rows": it.rows, "structure": it.structure, "sites": it.sites} for it in parses]
+        return _write(output, terminal.json_text({"time": time, "pairs": pairs}))
+
+    def stockholm(parse: Any) -> str:
+        rows = dict(zip(("ancestor", "descendant"), parse.rows, strict=True))
+        marks = {"SS_cons": parse.structure} if model.pairs_bases else {}
+        return io.format_alignment(rows, "stockholm", marks)
+
+    _write(output, "".join(map(stockholm, parses)))
+
+
+def train(
+    files: Annotated[
+        list[Path], typer.Argument(help="Alignments, one to a file. Stockholm's SS_cons is used.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="Save the trained recipe here.")],
+    recipe: Annotated[str, typer.Option(help=f"Where to start. {_RECIPE_HELP}")] = "tkfstack",
+    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Of EM.")] = 8,
+    pairs: Annotated[int, typer.Option(min=1, max=4000, help="To draw from each family.")] = 30,
+    prior: Annotated[float, typer.Option(help="The starting numbers' weight; 0 for none.")] = 1.0,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Fit a recipe's numbers to aligned families, by EM."""
+    import numpy as np
+
+    from phylolens.core import grammar
+
+    terminal.check_outputs([*files, Path(recipe)], figure, output)
+    start, values = grammar.load(recipe), []
+    examples = grammar.family_examples(map(grammar.read_family, files), pairs)
+    if not examples:
+        raise InputError("training needs a family with two or more rows")
+    with terminal.progress("Training") as progress:
+        for fit in grammar.train(start, examples, rounds, prior=prior, progress=progress):
+            values.append(fit.log_likelihood)
+            if fit.rounds:
+                grammar.save(fit.grammar, output)  # so that a stopped run keeps its best
+            if not as_json:
+                print(f"round {fit.rounds}: log-likelihood {values[-1]:.2f}", file=sys.stderr)
+    if figure:
+        from ..plots import Curve, Curves
+
+        curve = Curve("training pairs", np.arange(rounds + 1.0), np.array(values))
+        plot = Curves([curve], "Training", "round of EM", "weighted log-likelihood")
+        terminal.write_figure(figure, [plot], {"recipe": Path(recipe).name, "prior": prior})
+    if as_json:
+        numbers = {name: it.value for name, it in grammar.parameters(fit.grammar).items()}
+        result = {"pairs": fit.examples, "log_likelihood": values, "parameters": numbers}
+        sys.stdout.write(terminal.json_text(result))

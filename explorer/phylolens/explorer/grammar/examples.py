@@ -1,0 +1,32 @@
+"""The bundled pairs, and the recipe that suits each."""
+
+from typing import NamedTuple
+
+from phylolens.core import InputError, io
+from phylolens.core.alphabet import looks_like_dna
+from phylolens.core.errors import quoted
+from phylolens.core.io.files import asset
+
+
+class Example(NamedTuple):
+    title: str
+    recipe: str
+
+
+EXAMPLES = {
+    "trna": Example("Chloroplast tRNAs", "tkfstack"),
+    "srac": Example("SraC small RNAs", "tkfstack"),
+    "simulated-genome": Example("A spliced gene and a hairpin (simulated)", "genome"),
+    "simulated-domains": Example("Nested domains (simulated)", "l-tkf"),
+    "globins": Example("Human haemoglobin α and β", "mixdom"),
+}
+
+
+def example_sequences(key: str) -> dict[str, str]:
+    if key not in EXAMPLES:
+        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
+    return io.read_sequences(asset(f"examples/{key}.fasta"))
+
+
+def default_recipe(x: str, y: str) -> str:
+    return "tkfstack" if looks_like_dna(x + y) else "l-tkf"

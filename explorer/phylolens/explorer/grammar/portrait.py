@@ -1,0 +1,155 @@
+"""A grammar itself, shown: its steps, rules, graph, lengths and samples."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from phylolens.core import grammar
+from phylolens.core.grammar import parts
+
+from ..plots import AlignmentText, Curve, Curves
+from ..plots.drawing import Drawing, Shape, Word
+from ..plots.style import BLUE, GREEN, MUTED, ORANGE, PINK, RED, SKY, short
+from .pictures import aligned
+from .question import folds
+
+RULE_SETS = {"singlet": "One sequence", "pair": "A pair", "normal": "Without ε or cycles"}
+
+_KINDS = {
+    parts.Links: ("list of links", BLUE),
+    parts.Site: ("emission", GREEN),
+    parts.Mixture: ("mixture", ORANGE),
+    parts.Concatenation: ("concatenation", SKY),
+    parts.Recursion: ("recursion", RED),
+    parts.Bare: ("bare", "#c3cbd6"),
+}
+_EXTENSION = "fragment goes on?", PINK
+_WIDTH, _HEIGHT, _MOST_LABELS = 26.0, 10.0, 90
+_MOST_RULES, _LONGEST = 500, 2000
+_ALONG = np.linspace(0, 1, 24)
+
+
+def rule_rows(model: grammar.Grammar, time: float, which: str) -> list[list[str]]:
+    """Each rule's head, body and weight. A head's first rule also has its nullability."""
+    language = model.evolve(time) if which == "pair" else model
+    rules = language.normal_rules if which == "normal" else language.rules
+    empty, rows, last = language.nullability, [], ""
+    for rule in rules[:_MOST_RULES]:
+        first, last = rule.head != last, rule.head
+        chain = rule.emission.site.chain if rule.emission else ""
+        body = f"{'→' if first else '|'} {rule.body}"
+        rows.append([last * first, body, short(rule.weight), chain, short(empty[last]) * first])
+    if len(rules) > _MOST_RULES:
+        rows.append(["", f"and {len(rules) - _MOST_RULES:,} more; download the rules", "", "", ""])
+    return rows
+
+
+def graph(model: grammar.Grammar) -> Drawing:
+    """The nonterminals, each one column to the right of the first that leads to it."""
+    weights: dict[tuple[str, str], float] = defaultdict(float)
+    for rule in model.rules:
+        for child in rule.children:
+            weights[rule.head, child] += rule.weight
+    start = model.rules[0].head
+    parents: dict[str, str] = {start: ""}
+    for head, child in weights:  # the rules come breadth first
+        parents.setdefault(child, head)
+    places, depths = _tidy_tree(parents)
+    radius, shapes, words, swatches = 0.17, [], [], {}
+    for (head, child), weight in weights.items():
+        onward = parents[child] == head
+        line = _arrow(places[head], places[child], radius, onward)
+        tip, colour = f"{head} → {child}: {short(weight)}", MUTED if onward else "#b9c3d0"
+        shapes.append(Shape(line, line=colour, width=0.5 + 1.8 * min(weight, 1) ** 0.5, tip=tip))
+    disc = radius * np.exp(2j * np.pi * _ALONG)
+    for name, place in places.items():
+        part = model.parts[name.partition("·")[0].rstrip("′")]
+        label, colour = _EXTENSION if "·more" in name else _KINDS[type(part)]
+        swatches[label] = colour
+        shapes.append(Shape(place + disc, colour, tip=f"{name}: {label}"))
+        if len(places) <= _MOST_LABELS:
+            words.append(Word(place + (0.4j if depths[name] % 2 else -0.42j), name))
+    extent = -1.6, _WIDTH + 2.2, -0.7, _HEIGHT + 0.7
+    return Drawing("Nonterminals", extent, shapes, words, swatches, height=3.4)
+
+
+def _tidy_tree(parents: dict[str, str]) -> tuple[dict[str, complex], dict[str, int]]:
+    children, depths, rows = defaultdict(list), {"": -1}, dict[str, float]()
+    for name, parent in parents.items():
+        children[parent].append(name)
+        depths[name] = depths[parent] + 1
+    waiting = list(children[""])
+    while waiting:
+        name = waiting.pop()
+        waiting += reversed(children[name])
+        if not children[name]:
+            rows[name] = len(rows)
+    across, down = max(depths.values()), len(rows) - 1
+    for name in reversed(parents):
+        rows.setdefault(name, sum(rows[it] for it in children[name]) / max(len(children[name]), 1))
+    step = complex(min(_WIDTH / max(across, 1), 5), min(_HEIGHT / max(down, 1), 2.5))
+    places = {
+        name: complex(
+            _WIDTH / 2 + (depths[name] - across / 2) * step.real,
+            _HEIGHT / 2 - (rows[name] - down / 2) * step.imag,
+        )
+        for name in parents
+    }
+    return places, depths
+
+
+def _arrow(start: complex, end: complex, radius: float, straight: bool) -> np.ndarray:
+    """A line that ends in an open head. One that goes back or across is bowed."""
+    if start == end:
+        line = start + radius * (2 - 2 * np.exp(2j * np.pi * _ALONG))
+    else:
+        bow = 0 if straight else min(0.5, 3 / abs(end - start))
+        along = np.append(0.9 * _ALONG, np.linspace(0.9, 1, 24))
+        line = start + (end - start) * along * (1 + 1j * bow * (1 - along))
+    line = line[np.minimum(abs(line - start), abs(line - end)) > 1.15 * radius]
+    if len(line) < 3:
+        return line
+    back = 1.2 * radius * np.exp(1j * np.angle(line[-3] - line[-1]))
+    return np.append(line, line[-1] + back * np.array([np.exp(0.4j), 0, np.exp(-0.4j)]))
+
+
+def lengths(model: grammar.Grammar, own: Sequence[int] = ()) -> Curves:
+    longest = min(int(max(20, 4 * model.mean_length, *own)), _LONGEST)
+    chances = grammar.length_distribution(model, longest)
+    # The empty sequence is often far likelier than any other, and would flatten the rest.
+    curves = [Curve("the grammar", np.arange(1.0, longest + 1), chances[1:])]
+    if shown := [it for it in own if 0 < it <= longest]:
+        curves.append(Curve("your sequences", np.array(shown, float), chances[shown], dots=True))
+    return Curves(curves, "Length distribution", "letters in one sequence", "probability")
+
+
+def sample_lengths(model: grammar.Grammar) -> tuple[int, int] | None:
+    """Lengths that fit on one line, if the grammar makes such sequences at all often."""
+    chances = grammar.length_distribution(model, 200)
+    return next((it for it in ((25, 70), (1, 200)) if chances[it[0] : it[1]].sum() > 0.005), None)
+
+
+def samples(model: grammar.Grammar, time: float, seed: int, count: int = 3) -> list[AlignmentText]:
+    wanted = sample_lengths(model)
+    parses = grammar.simulate(model.evolve(time), count, lengths=wanted, seed=seed) if wanted else []
+    plots = []
+    for number, parse in enumerate(parses, start=1):
+        x, y = (row.replace("T", "U") if folds(model) else row for row in parse.rows)
+        marks = parse.structure * model.pairs_bases
+        names = "ancestor", "descendant"
+        plots.append(aligned(model, names, (x, y), marks, [], f"Sampled pair {number}"))
+    return plots
+
+
+def facts(model: grammar.Grammar, time: float) -> list[list[str]]:
+    pair = model.evolve(time)
+    kind = ["Regular", "pairs parse in O(L²)"] if model.is_regular else ["Context-free", "with envelopes"]
+    nonterminals = (len(it.rule_set.by_head) for it in (model, pair))
+    return [
+        ["Class", *kind],
+        ["Nonterminals", str(next(nonterminals)), f"{next(nonterminals)} for a pair"],
+        ["Rules", str(len(model.rules)), f"{len(pair.rules)} for a pair"],
+        ["Mean length", short(model.mean_length), "letters"],
+        ["Empty", short(model.nullability[model.rules[0].head], 2), "of sequences"],
+    ]

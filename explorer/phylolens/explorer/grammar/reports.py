@@ -1,0 +1,118 @@
+"""Answers and grammars as text: Stockholm, brackets, tables, JSON and headline figures."""
+
+import re
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from phylolens.core import grammar, io
+from phylolens.core.grammar.cells import all_cells
+from phylolens.core.grammar.elaborations import Step
+from phylolens.core.io.writers import confidence_digits
+
+from .question import Answer
+
+_LEAST_POSTERIOR = 0.001
+
+
+def _names(answer: Answer) -> tuple[str, str]:
+    first, second = (re.sub(r"\s", "_", name) for name in answer.question.names)
+    return first, second + "_2" * (first == second)
+
+
+def alignment_file(answer: Answer, layout: str = "stockholm") -> str:
+    result = answer.result
+    marks = {"SS_cons": result.structure} if result.grammar.pairs_bases else {}
+    marks["PP_cons"] = confidence_digits(result.confidence)
+    return io.format_alignment(dict(zip(_names(answer), result.rows, strict=True)), layout, marks)
+
+
+def dot_brackets(answer: Answer) -> str:
+    """Each sequence over its share of the consensus structure, as ViennaRNA writes them."""
+    records, texts = [], (answer.question.x, answer.question.y)
+    for name, text, pairs in zip(_names(answer), texts, answer.result.base_pairs, strict=True):
+        marks = np.full(len(text), ".")
+        marks[pairs[:, 0]], marks[pairs[:, 1]] = "(", ")"
+        records.append(f">{name}\n{text}\n{''.join(marks)}\n")
+    return "".join(records)
+
+
+def pair_table(answer: Answer) -> str:
+    lines, result = ["sequence\tfirst\tsecond\tprobability"], answer.result
+    for number, table in enumerate((result.pair_posterior_x, result.pair_posterior_y), start=1):
+        likely = np.argwhere(np.triu(table) >= _LEAST_POSTERIOR)
+        lines += [f"{number}\t{i + 1}\t{j + 1}\t{table[i, j]:.4f}" for i, j in likely]
+    return "\n".join(lines) + "\n"
+
+
+def region_bed(answer: Answer) -> str:
+    """Runs of each letter's likeliest region. The score is their mean posterior, out of 1000."""
+    lines, result = [], answer.result
+    for name, table in zip(_names(answer), result.region_posteriors, strict=True):
+        start = 0
+        for region, run in groupby(table.argmax(axis=1).tolist()):
+            stop = start + len(list(run))
+            score = round(1000 * table[start:stop, region].mean())
+            lines.append(f"{name}\t{start}\t{stop}\t{result.regions[region]}\t{score}\n")
+            start = stop
+    return "".join(lines)
+
+
+def described(step: Step) -> str:
+    """A step's arguments in words."""
+
+    def worded(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key} {worded(item)}" for key, item in value.items())
+        if isinstance(value, (list, tuple)):
+            return ", ".join(map(worded, value))
+        return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+    usual = {"side": "left", "speed": 1, "probability": 1, "closed": step["step"] == "nest"}
+    symbols = {"insertion_rate": "λ", "deletion_rate": "μ", "components": "", "pieces": ""}
+    return "; ".join(
+        ("closed" if value else "open") if key == "closed" else f"{symbols.get(key, key)} {worded(value)}".strip()
+        for key, value in step.items()
+        if key not in ("step", "part") and value != usual.get(key)
+    )
+
+
+def rule_text(rules: tuple[grammar.Rule, ...]) -> str:
+    return "".join(f"{rule}\n" for rule in rules)
+
+
+def summary(answer: Answer) -> dict[str, Any]:
+    result = answer.result
+    folded = {"structure": result.structure} if result.grammar.pairs_bases else {}
+    return {
+        "names": answer.question.names,
+        "time": result.time,
+        "log_likelihood": result.log_likelihood,
+        "log_odds": result.log_odds,
+        "cells": result.cells,
+        "identity": result.alignment.identity,
+        "rows": result.rows,
+        **folded,
+        "confidence": result.confidence,
+        "regions": result.regions,
+        "region_posterior_x": result.region_posteriors[0],
+        "region_posterior_y": result.region_posteriors[1],
+        "nests": [{**nest._asdict(), "depth": depth} for nest, depth in answer.nests],
+    }
+
+
+def headline(answer: Answer, fitted: bool) -> list[list[str]]:
+    """A label, a value and a note for each figure."""
+    result, question = answer.result, answer.question
+    share = result.cells / all_cells((len(question.x), len(question.y)))
+    exact = share == 1 or result.grammar.is_regular
+    facts = [
+        ["Time", f"{result.time:.3g}", "fitted" * fitted],
+        ["Log-likelihood", f"{result.log_likelihood:.2f}", ""],
+        ["Log-odds", f"{result.log_odds:+.1f}", "against unrelated"],
+        ["Identity", f"{result.alignment.identity:.0%}", ""],
+        *[["Base pairs", str(result.structure.count("(")), ""]] * result.grammar.pairs_bases,
+        ["Cells", f"{result.cells:,}", "exact" if exact else f"1 in {1 / share:,.0f}"],
+    ]
+    return [[label, value.replace("-", "−"), note] for label, value, note in facts]
