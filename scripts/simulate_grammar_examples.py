@@ -27,7 +27,11 @@ def write(
     pair = model.evolve(time)
     for seed in count():
         for parse in grammar.simulate(pair, 50, lengths=(85, 115), seed=seed):
-            shared = [it for it, both in zip(parse.sites, parse.alignment.columns >= 0, strict=True) if all(both)]
+            shared = [
+                it
+                for it, both in zip(parse.sites, parse.alignment.columns >= 0, strict=True)
+                if all(both)
+            ]
             if wanted(Counter(map(model.regions.__getitem__, shared)), parse):
                 note = f"simulated under {recipe} at time {time}"
                 text = f">ancestor {note}\n{parse.x}\n>descendant {note}\n{parse.y}\n"

@@ -37,7 +37,9 @@ class AlignmentPanel:
         self.root = layout.stack(
             self.arcs,
             layout.card("Regions", self.views["regions"]),
-            layout.flow(self.dots, layout.card("Match posteriors", self.views["matches"], width=400)),
+            layout.flow(
+                self.dots, layout.card("Match posteriors", self.views["matches"], width=400)
+            ),
             layout.card("Alignment", self.views["alignment"]),
             gap=12,
         )

@@ -65,11 +65,14 @@ def align(
     time: Annotated[float | None, typer.Option(help="By default it is fitted.")] = None,
     changes: Changes = None,
     cutoff: Annotated[
-        float | None, typer.Option(help="Of the envelopes; 1e-7 by default. 0 makes the parse exact.")
+        float | None,
+        typer.Option(help="Of the envelopes; 1e-7 by default. 0 makes the parse exact."),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="Write the alignment here; Stockholm unless its name says."),
+        typer.Option(
+            "--output", "-o", help="Write the alignment here; Stockholm unless its name says."
+        ),
     ] = None,
     pairs: Annotated[Path | None, typer.Option(help="Write base-pair posteriors, as TSV.")] = None,
     regions: Annotated[Path | None, typer.Option(help="Write the regions, as BED.")] = None,
@@ -85,11 +88,15 @@ def align(
     from .question import Question
 
     terminal.check_outputs([*(files or ()), Path(recipe or "")], figure, output, pairs, regions)
-    (name_x, x), (name_y, y) = chosen_pair(files or [], example, first, second, example_sequences, "trna")
+    (name_x, x), (name_y, y) = chosen_pair(
+        files or [], example, first, second, example_sequences, "trna"
+    )
     recipe = recipe or (EXAMPLES[example].recipe if example else default_recipe(x, y))
     cutoff = grammar.CUTOFF if cutoff is None else cutoff
     with terminal.progress("Aligning") as progress:
-        answer = Question(_loaded(recipe, changes), (name_x, name_y), x, y, time, cutoff).answer(progress)
+        answer = Question(_loaded(recipe, changes), (name_x, name_y), x, y, time, cutoff).answer(
+            progress
+        )
 
     ending = output.suffix.lower() if output else ""
     implied = (name for name, endings in io.ALIGNMENT_FORMATS.items() if ending in endings)
@@ -116,7 +123,9 @@ def show(
     changes: Changes = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many steps.")] = None,
     time: Annotated[float | None, typer.Option(help="Show the pair grammar at this time.")] = None,
-    normal: Annotated[bool, typer.Option("--normal", help="Remove empty rules and unit cycles.")] = False,
+    normal: Annotated[
+        bool, typer.Option("--normal", help="Remove empty rules and unit cycles.")
+    ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Save the recipe as JSON, to edit.")
     ] = None,
@@ -151,7 +160,9 @@ def show(
         kind = "regular" if model.is_regular else "context-free"
         print(f"A {kind} grammar for {model.alphabet.name}; mean length {model.mean_length:.3g}\n")
         for number, step in enumerate(model.steps, start=1):
-            print(f"{number:3} {step['step']:12}{step['part']:24} {reports.described(step)}".rstrip())
+            print(
+                f"{number:3} {step['step']:12}{step['part']:24} {reports.described(step)}".rstrip()
+            )
         print("", *(f"{name:40} {value:.6g}" for name, value in values.items()), "", sep="\n")
         sys.stdout.write(reports.rule_text(rules))
 

@@ -7,8 +7,8 @@ from typing import Any
 import param
 
 from phylolens.core import InputError, grammar, io
-from phylolens.core.errors import quoted
 from phylolens.core.alphabet import DNA, looks_like_dna
+from phylolens.core.errors import quoted
 from phylolens.core.grammar.elaborations import Step
 from phylolens.core.io import documents
 from phylolens.core.io.files import name_of
@@ -165,7 +165,10 @@ class GrammarExplorer(Explorer):
 
     def question(self) -> Question:
         pair = self.sequences[self.first], self.sequences[self.second]
-        time, cutoff = None if self.time_wants_fit else float(self.time), ENVELOPES[self.envelopes][1]
+        time, cutoff = (
+            None if self.time_wants_fit else float(self.time),
+            ENVELOPES[self.envelopes][1],
+        )
         return Question(self.model, (self.first, self.second), *pair, time, cutoff)
 
     def answer(self) -> Answer:
@@ -201,7 +204,10 @@ class GrammarExplorer(Explorer):
             for name, (make, paired) in pictures.FIGURES.items()
             if model.sites and (model.pairs_bases or not paired)
         }
-        figures |= {"graph": lambda: portrait.graph(model), "lengths": lambda: portrait.lengths(model, own)}
+        figures |= {
+            "graph": lambda: portrait.graph(model),
+            "lengths": lambda: portrait.lengths(model, own),
+        }
         if portrait.sample_lengths(model):
             figures["sample"] = lambda: portrait.samples(model, time, seed, 1)[0]
         return figures
@@ -214,12 +220,18 @@ class GrammarExplorer(Explorer):
         }
         return {
             "Alignment, Stockholm": ("alignment.sto", lambda: reports.alignment_file(answer())),
-            "Alignment, FASTA": ("alignment.fasta", lambda: reports.alignment_file(answer(), "fasta")),
+            "Alignment, FASTA": (
+                "alignment.fasta",
+                lambda: reports.alignment_file(answer(), "fasta"),
+            ),
             **(folded if model.pairs_bases else {}),
             "Regions, BED": ("regions.bed", lambda: reports.region_bed(answer())),
             "Recipe, JSON": ("recipe.json", lambda: documents.render(grammar.to_document(model))),
             "Rules, text": ("rules.txt", lambda: reports.rule_text(model.rules)),
-            "Pair rules, text": ("pair-rules.txt", lambda: reports.rule_text(model.evolve(time).rules)),
+            "Pair rules, text": (
+                "pair-rules.txt",
+                lambda: reports.rule_text(model.evolve(time).rules),
+            ),
         }
 
     def prepare(self) -> None:
@@ -228,13 +240,19 @@ class GrammarExplorer(Explorer):
 
     def stamp(self) -> Mapping[str, object]:
         names = "first", "second", "time", "steps", "envelopes", "seed"
-        return {"recipe": self.recipe_name} | {it: getattr(self, it) for it in names} | self.knobs.changes()
+        return (
+            {"recipe": self.recipe_name}
+            | {it: getattr(self, it) for it in names}
+            | self.knobs.changes()
+        )
 
     def setting_owners(self) -> dict[str, param.Parameterized]:
         return super().setting_owners() | dict.fromkeys(self.knobs.described, self.knobs)
 
     def settings(self) -> dict[str, Any]:
-        return {k: v for k, v in super().settings().items() if k != "time" or not self.time_wants_fit}
+        return {
+            k: v for k, v in super().settings().items() if k != "time" or not self.time_wants_fit
+        }
 
     def set_settings(self, values: Mapping[str, Any]) -> None:
         super().set_settings(values)

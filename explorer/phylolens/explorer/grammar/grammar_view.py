@@ -87,9 +87,16 @@ class GrammarPanel:
         drawn = self._drawn == (model, own)
 
         def work(_: Ticket) -> tuple[Any, ...]:
-            plots = [] if drawn else [portrait.graph(model).prepared(), portrait.lengths(model, own)]
+            plots = (
+                [] if drawn else [portrait.graph(model).prepared(), portrait.lengths(model, own)]
+            )
             samples = [it.prepared() for it in portrait.samples(model, time, seed, _SAMPLES)]
-            return portrait.facts(model, time), portrait.rule_rows(model, time, which), plots, samples
+            return (
+                portrait.facts(model, time),
+                portrait.rule_rows(model, time, which),
+                plots,
+                samples,
+            )
 
         def show(made: tuple[Any, ...]) -> None:
             facts, rules, plots, samples = made
@@ -103,7 +110,9 @@ class GrammarPanel:
                 view.root.visible = number < len(samples)
                 if view.root.visible:
                     view.show(samples[number])
-            cause = "hardly any is under 200 letters" if model.sites else "no part emits letters yet"
+            cause = (
+                "hardly any is under 200 letters" if model.sites else "no part emits letters yet"
+            )
             self.no_samples.text = "" if samples else f"None to show: {cause}."
 
         explorer.run("picture", work, show, label="Drawing the grammar")

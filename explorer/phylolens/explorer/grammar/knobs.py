@@ -16,7 +16,13 @@ _KINDS: dict[str, Any] = {
     "ratio": ("Length", "λ/μ", (0, 0.999999), (0.01, 0.995), "The chance of one more link."),
     "weight": ("Share", "", (0, 1), (0.005, 0.995), "The others keep their proportions."),
     "extension": ("Extension", "", (0, 0.999), (0, 0.99), "The chance that a fragment goes on."),
-    "speed": ("Substitution rate", "", (1e-6, 1e3), (0.02, 20), "Changes per site and unit of time."),
+    "speed": (
+        "Substitution rate",
+        "",
+        (1e-6, 1e3),
+        (0.02, 20),
+        "Changes per site and unit of time.",
+    ),
 }
 _REASONS = {"ratio": "λ must stay below μ, or sequences never end."}
 
@@ -41,7 +47,9 @@ def knobs_for(model: grammar.Grammar) -> Knobs:
             value, bounds=(min(low, value), max(high, value)), softbounds=soft, label=label,
             unit=unit, doc=doc, log=kind in ("rate", "speed"), reason=_REASONS.get(kind, ""),
         )  # fmt: skip
-    knobs: Knobs = type("Knobs", (Knobs,), {**declared, "described": {"indel_scale": None} | described})()
+    knobs: Knobs = type(
+        "Knobs", (Knobs,), {**declared, "described": {"indel_scale": None} | described}
+    )()
     for names in mixtures.values():
         knobs.param.watch(partial(knobs._share_out, names), names)
     return knobs
@@ -51,5 +59,7 @@ def groups(model: grammar.Grammar) -> dict[str, list[str]]:
     """The parameters' names, under the part or chain that holds them."""
     found = defaultdict(list)
     for name, parameter in grammar.parameters(model).items():
-        found[spaced(parameter.owner) + " (substitution)" * (parameter.kind == "speed")].append(name)
+        found[spaced(parameter.owner) + " (substitution)" * (parameter.kind == "speed")].append(
+            name
+        )
     return dict(found)

@@ -41,7 +41,10 @@ class GrammarPage:
         def read_pasted() -> None:
             pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
             explorer.run(
-                "read data", lambda _: io.read_sequences(pasted), explorer.open_sequences, place="data"
+                "read data",
+                lambda _: io.read_sequences(pasted),
+                explorer.open_sequences,
+                place="data",
             )
 
         return [

@@ -55,7 +55,9 @@ def structure(answer: Answer) -> Drawing:
             height = _ARC_ROOM * ((b - a) / size) ** 0.7
             points = (a + b) / 2 + 1 + (b - a) / 2 * np.cos(_CURVE)
             points = points + 1j * sign * (1.08 + height * np.sin(_CURVE))
-            tip = f"{name}: {row[a]}{numbers[a]}–{row[b]}{numbers[b]}, probability {table[a, b]:.2f}"
+            tip = (
+                f"{name}: {row[a]}{numbers[a]}–{row[b]}{numbers[b]}, probability {table[a, b]:.2f}"
+            )
             arcs.append(Shape(points, line=colour, width=0.3 + 2.4 * table[a, b], tip=tip))
         shapes += sorted(arcs, key=lambda it: it.line != other)
     first, second = (_short(name) for name in answer.question.names)
@@ -139,7 +141,11 @@ def aligned(
 ) -> AlignmentText:
     more = bool(marks)
     return AlignmentText(
-        [*names, *["structure"] * more], [*rows, *[marks] * more], model.alphabet is DNA, strips, title
+        [*names, *["structure"] * more],
+        [*rows, *[marks] * more],
+        model.alphabet is DNA,
+        strips,
+        title,
     )
 
 

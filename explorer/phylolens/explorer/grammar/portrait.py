@@ -132,7 +132,9 @@ def sample_lengths(model: grammar.Grammar) -> tuple[int, int] | None:
 
 def samples(model: grammar.Grammar, time: float, seed: int, count: int = 3) -> list[AlignmentText]:
     wanted = sample_lengths(model)
-    parses = grammar.simulate(model.evolve(time), count, lengths=wanted, seed=seed) if wanted else []
+    parses = (
+        grammar.simulate(model.evolve(time), count, lengths=wanted, seed=seed) if wanted else []
+    )
     plots = []
     for number, parse in enumerate(parses, start=1):
         x, y = (row.replace("T", "U") if folds(model) else row for row in parse.rows)
@@ -144,7 +146,11 @@ def samples(model: grammar.Grammar, time: float, seed: int, count: int = 3) -> l
 
 def facts(model: grammar.Grammar, time: float) -> list[list[str]]:
     pair = model.evolve(time)
-    kind = ["Regular", "pairs parse in O(L²)"] if model.is_regular else ["Context-free", "with envelopes"]
+    kind = (
+        ["Regular", "pairs parse in O(L²)"]
+        if model.is_regular
+        else ["Context-free", "with envelopes"]
+    )
     nonterminals = (len(it.rule_set.by_head) for it in (model, pair))
     return [
         ["Class", *kind],

@@ -75,7 +75,9 @@ class Answer:
             return []
         best, shown = self.best, self.result.alignment.columns
         places = [np.append(np.flatnonzero(it >= 0), -1) for it in shown.T]
-        columns = np.column_stack([it[own] for it, own in zip(places, best.alignment.columns.T, strict=True)])
+        columns = np.column_stack(
+            [it[own] for it, own in zip(places, best.alignment.columns.T, strict=True)]
+        )
         owner = np.full(len(best.sites), -1)
         for number, nest in enumerate(best.nests):
             owner[nest.start : nest.stop] = number
@@ -86,5 +88,7 @@ class Answer:
             around = [*(it for it in around if it > start), stop]
             region = self.question.model.regions[best.sites[(owner == number).argmax()]]
             covered = columns[start:stop][columns[start:stop] >= 0]
-            found.append((grammar.Nest(region, int(covered.min()), int(covered.max()) + 1), len(around)))
+            found.append(
+                (grammar.Nest(region, int(covered.min()), int(covered.max()) + 1), len(around))
+            )
         return found

@@ -72,7 +72,9 @@ def described(step: Step) -> str:
     usual = {"side": "left", "speed": 1, "probability": 1, "closed": step["step"] == "nest"}
     symbols = {"insertion_rate": "λ", "deletion_rate": "μ", "components": "", "pieces": ""}
     return "; ".join(
-        ("closed" if value else "open") if key == "closed" else f"{symbols.get(key, key)} {worded(value)}".strip()
+        ("closed" if value else "open")
+        if key == "closed"
+        else f"{symbols.get(key, key)} {worded(value)}".strip()
         for key, value in step.items()
         if key not in ("step", "part") and value != usual.get(key)
     )

@@ -65,7 +65,9 @@ class StepForm(param.Parameterized):
         if (parts, chains) != (list(self.param.part.objects), list(self.param.chain.objects)):
             self.param.part.objects, self.param.chain.objects = parts, chains
             bare = (name for name in parts if isinstance(model.parts[name], Bare))
-            self.param.update(part=next(bare, parts[0]), chain=chains[0], into=next(iter(model.parts)))
+            self.param.update(
+                part=next(bare, parts[0]), chain=chains[0], into=next(iter(model.parts))
+            )
 
     def step(self) -> Step:
         values = {name: getattr(self, name) for name in FIELDS[self.elaboration]}

@@ -1,6 +1,7 @@
 """`phylolens align` and `phylolens model`."""
 
 import sys
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,6 +90,7 @@ def align(
     from phylolens.core.compute.devices import checked_device
 
     from . import reports
+    from .examples import example_sequences
     from .question import Question
 
     checked_device(device)
@@ -100,7 +102,9 @@ def align(
         raise InputError(
             "--surface takes two names, as in time,indel_scale, and --json or --figure"
         )
-    (name_x, x), (name_y, y) = _chosen_pair(files or [], example, first, second)
+    (name_x, x), (name_y, y) = chosen_pair(
+        files or [], example, first, second, example_sequences, "dnaj"
+    )
     model, values = model or mixdom.default_model([x, y]), terminal.assignments(changes)
     base, time = mixdom.load(model), values.pop("time", time)
     changed = mixdom.with_values(base, **values)
@@ -146,16 +150,20 @@ def align(
         sys.stdout.write(text)
 
 
-def _chosen_pair(
-    files: list[Path], example: str | None, first: str | None, second: str | None
+def chosen_pair(
+    files: list[Path],
+    example: str | None,
+    first: str | None,
+    second: str | None,
+    example_sequences: Callable[[str], dict[str, str]],
+    usual_example: str,
 ) -> list[tuple[str, str]]:
     from phylolens.core import io
 
-    from .examples import example_sequences
     from .question import need_two
 
     if len(files) > 2 or bool(files) == bool(example):
-        raise InputError("give one or two sequence files, or --example dnaj")
+        raise InputError(f"give one or two sequence files, or --example {usual_example}")
     sources = [example_sequences(example)] if example else list(map(io.read_sequences, files))
     if len(sources) == 1 and not (first and second):
         need_two(sources[0])

@@ -18,9 +18,9 @@ from ..plots import (
     StateGraph,
     Strip,
     SurfacePlot,
-    Trace,
     Tracks,
 )
+from ..plots.heat_map import alignment_trace
 from ..plots.style import BLUES, DIVERGING, MUTED, ORANGE, PINK, RED, RULE, category_colours
 from .labels import axis_label
 from .question import Answer
@@ -30,30 +30,21 @@ TRACKS = {"domain": "Domain type", "fragment": "Fragment type", "class": "Site c
 _MATCHED = ColourScale("probability that the two residues are aligned", palette=BLUES)
 _CHANGE = ColourScale("change in that probability since the pin", -1, 1, DIVERGING)
 _STEP = ColourScale("probability of the step", 1e-6, 1, log=True)
-_HIGHLIGHT = "#ffd98a"
 
 
 def posterior_map(
     answer: Answer, track: str = "domain", pinned: Answer | None = None, difference: bool = False
 ) -> HeatMap:
     values, scale = answer.result.match_posterior, _MATCHED
-    traces = [_trace("alignment", answer, _HIGHLIGHT, wide=True)]
+    traces = [alignment_trace("alignment", answer.alignment)]
     if pinned:
-        traces.insert(0, _trace("pinned", pinned, "#e9b8d6", wide=True))
+        traces.insert(0, alignment_trace("pinned", pinned.alignment, "#e9b8d6"))
         if difference:
             values, scale = values - pinned.result.match_posterior, _CHANGE
     first, second = (f"position in {name}" for name in answer.question.names)
     tracks = _tracks(answer.result, track, "x"), _tracks(answer.result, track, "y")
     letters = answer.question.x, answer.question.y
     return HeatMap(values, scale, "Match posteriors", first, second, traces, tracks, names=letters)
-
-
-def _trace(label: str, answer: Answer, colour: str, wide: bool) -> Trace:
-    """The path's corners."""
-    takes = answer.alignment.columns >= 0
-    points = np.vstack([[0, 0], takes.cumsum(axis=0)]) + 0.5
-    turns = np.concatenate([[True], (takes[1:] != takes[:-1]).any(axis=1), [True]])
-    return Trace(label, points[turns, 0], points[turns, 1], colour, wide)
 
 
 def _tracks(result: mixdom.AlignedPair, track: str, side: str) -> Tracks:

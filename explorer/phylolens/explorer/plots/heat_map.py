@@ -11,6 +11,7 @@ from bokeh import events, models
 from bokeh.layouts import gridplot
 
 from phylolens.core.arrays import Floats
+from phylolens.core.pairwise import Alignment
 
 from .base import (
     Plot,
@@ -53,6 +54,14 @@ class Trace(NamedTuple):
     columns: Floats
     colour: str
     wide: bool = False
+
+
+def alignment_trace(label: str, alignment: Alignment, colour: str = "#ffd98a") -> Trace:
+    """A highlighter along the path's corners."""
+    takes = alignment.columns >= 0
+    points = np.vstack([[0, 0], takes.cumsum(axis=0)]) + 0.5
+    turns = np.concatenate([[True], (takes[1:] != takes[:-1]).any(axis=1), [True]])
+    return Trace(label, points[turns, 0], points[turns, 1], colour, wide=True)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,6 @@
+"""The Grammar explorer, for `panel serve apps/*.py --address 127.0.0.1`."""
+
+from phylolens.explorer import GrammarExplorer
+from phylolens.explorer.server import show_page
+
+show_page(GrammarExplorer())
