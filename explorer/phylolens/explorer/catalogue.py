@@ -29,6 +29,11 @@ EXPLORERS = (
         "differently?",
     ),
     Entry(
+        "family",
+        "What is this family's alignment, where are its domains, and what did its ancestors look "
+        "like?",
+    ),
+    Entry(
         "structure",
         "What is this protein's secondary structure, and what are the runner-up paths?",
     ),

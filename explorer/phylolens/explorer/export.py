@@ -12,9 +12,8 @@ from phylolens.core import InputError
 from phylolens.core.errors import quoted
 from phylolens.core.version import __version__
 
-from .plots import AlignmentText, Plot
+from .plots import Plot
 from .plots.style import INK, MUTED
-from .resources import web
 
 FIGURE_FORMATS = ("svg", "pdf", "png", "html")
 
@@ -75,10 +74,8 @@ def _page(plots: Sequence[Plot], caption: str) -> str:
 
     sections = []
     for number, plot in enumerate(plots):
-        if isinstance(plot, AlignmentText):
-            call = f"alignmentIn(document.getElementById('plot{number}')).show({plot.data})"
-            parts = [f"<div id='plot{number}'></div><script type='module'>"]
-            parts += [web("alignment.js"), call, "</script>"]
+        if script := plot.script(f"document.getElementById('plot{number}')"):
+            parts = [f"<div id='plot{number}'></div><script type='module'>", script, "</script>"]
         else:
             view = plot.view()
             view.show(plot)

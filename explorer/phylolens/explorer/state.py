@@ -1,5 +1,6 @@
 """The kinds of parameter that explorers share."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import param
@@ -26,6 +27,11 @@ class Quantity(param.Number):
 
         def __get__(self, owner: object, kind: type | None = None) -> float: ...
         def __set__(self, owner: object, value: float) -> None: ...
+
+
+def menu(labels: Mapping[Any, str], **options: Any) -> Any:
+    """A choice among the keys, each shown by its label."""
+    return param.Selector(objects={label: key for key, label in labels.items()}, **options)
 
 
 def device_choice() -> Any:

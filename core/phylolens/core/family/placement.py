@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..alphabet import Alphabet
+from ..arrays import Floats
 from ..compute.threads import Progress
 from ..errors import InputError, notify, quoted
 from ..io.sequences import checked_alignment
@@ -51,6 +52,15 @@ class Phylogeny:
     def pruning(self) -> Pruning:
         return Pruning(self.tree.parents, self.codes, self.alphabet.allowed)
 
+    @cached_property
+    def conservation(self) -> Floats:
+        """(columns,): 1 less the residues' entropy over its maximum, times the share of rows."""
+        letters, tips = len(self.alphabet.residues), self.codes[self.tree.tips]
+        counts = np.array([(tips == code).sum(axis=0) for code in range(letters)])
+        shares = counts / np.maximum(counts.sum(axis=0), 1)
+        entropy = -(shares * np.log(shares + (counts == 0))).sum(axis=0)
+        return (1 - entropy / np.log(letters)) * counts.sum(axis=0) / len(tips)
+
     def node(self, node: str | int) -> int:
         """A node's index, from its name or its index."""
         if isinstance(node, (int, np.integer)) and 0 <= node < len(self.tree):
@@ -83,7 +93,7 @@ def phylogeny(
         times = aligned_times(model, np.array(list(codes.values())), progress)
         tree, fit_lengths = neighbour_joining(times, list(rows)), True
     else:
-        tree, unusable = _usable_lengths(model, _tips_renamed(tree, rows))
+        tree, unusable = _usable_lengths(model, with_row_names(tree, rows))
         if unusable and not fit_lengths:
             notify(f"{unusable}, so they were fitted to the alignment")
         if not tree.rooted:
@@ -132,7 +142,7 @@ def _loose_key(name: str) -> str:
     return re.sub(r"[\W_]", "_", name.strip()).casefold()
 
 
-def _tips_renamed(tree: Tree, rows: Mapping[str, str]) -> Tree:
+def with_row_names(tree: Tree, rows: Mapping[str, str]) -> Tree:
     """The tree with its tips spelled as the rows are."""
     if not isinstance(tree, Tree):
         raise InputError("the tree must be a Tree, such as io.read_tree gives")

@@ -29,7 +29,8 @@ def infer_presence(family: Phylogeny) -> Presence:
         present[-1] |= present[shorter]
 
     unknown = _unsequenced(tree, observed)
-    if partial := [tree.names[tip] for tip in tree.tips if unknown[tip].any()]:
+    fragments = unknown.any(axis=1) & observed.any(axis=1)
+    if partial := [tree.names[tip] for tip in np.flatnonzero(fragments)]:
         others = f" and {len(partial) - 1} more" if len(partial) > 1 else ""
         notify(f"the missing ends of {quoted(partial[0])}{others} count as unknown, not deleted")
         for node in reversed(range(tree.root)):

@@ -17,12 +17,24 @@ ALIGNMENT_FORMATS = {
     "clustal": (".aln", ".clw", ".clustal"),
     "phylip": (".phy", ".phylip"),
 }
+FORMAT_NAMES = {
+    "fasta": "FASTA",
+    "stockholm": "Stockholm",
+    "clustal": "Clustal",
+    "phylip": "PHYLIP",
+}
 
 
 def confidence_digits(confidence: ArrayLike) -> str:
     """HMMER's code: the nearest tenth, with * for 0.95 and above, and a dot for NaN."""
     tenths = np.nan_to_num(np.asarray(confidence) * 10 + 0.5, nan=-1).astype(int)
     return np.frombuffer(b"0123456789*.", np.uint8)[tenths].tobytes().decode()
+
+
+def spreadsheet_text(text: str) -> str:
+    """A user's text as one cell of a TSV file. A spreadsheet would run one that opens with =."""
+    text = " ".join(text.split())
+    return "'" * text.startswith(tuple('=+-@"')) + text
 
 
 def layout_for(path: PurePath | None) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phylolens.core.arrays import Floats
 
+from ..resources import web
 from .base import Plot, View
 from .style import BLUE, INK, MUTED, residue_colours
 
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
 _PRINT_COLUMNS, _PRINT_NAME, _MOST_INCHES = 80, 20, 150
+
+
+def monospace_pitch(size: float) -> float:
+    """The width in inches of one letter, in print at this size."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    face = get_font(findfont(FontProperties(family="monospace")))
+    face.set_size(100, 72)
+    return face.load_char(ord("M")).linearHoriAdvance / 65536 / 100 * size / 72
 
 
 class Strip(NamedTuple):
@@ -57,18 +67,19 @@ class AlignmentText(Plot):
     def inches(self) -> float:
         return min(0.35 + 0.15 * self._lines, _MOST_INCHES)
 
+    def script(self, element: str) -> str:
+        return f"{web('alignment.js')}\nalignmentIn({element}).show({self.data})"
+
     def view(self) -> "AlignmentView":
         return AlignmentView()
 
     def draw(self, canvas: "SubFigure") -> None:
         from matplotlib.collections import PolyCollection
-        from matplotlib.font_manager import FontProperties, findfont, get_font
+        from matplotlib.font_manager import FontProperties
 
         # One text for each line keeps letters editable. The grid is sized to the font to match.
         size, font = 7.2, FontProperties(family="monospace")
-        face = get_font(findfont(font))
-        face.set_size(100, 72)
-        pitch = face.load_char(ord("M")).linearHoriAdvance / 65536 / 100 * size / 72
+        pitch = monospace_pitch(size)
         width = canvas.bbox.width / canvas.dpi
         axes = canvas.add_axes((0, 0, 1, 1 - 0.3 / self.inches))
         margin = (width / pitch - _PRINT_COLUMNS) / 2 + 8

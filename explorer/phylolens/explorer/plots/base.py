@@ -31,6 +31,10 @@ class Plot(ABC):
                 getattr(self, name)
         return self
 
+    def script(self, element: str) -> str:
+        """If its view is not Bokeh's: JavaScript that draws it in `element`, for offline pages."""
+        return ""
+
     @abstractmethod
     def view(self) -> "View":
         """A new, empty view of the right kind."""

@@ -7,6 +7,7 @@ from typing import Any
 from phylolens.core import hmm
 from phylolens.core.hmm.chains import STRUCTURE_LABELS
 from phylolens.core.hmm.ranking import RankedPath
+from phylolens.core.io.writers import spreadsheet_text
 
 from .. import magnitudes
 from .question import Question, Ranked
@@ -26,8 +27,7 @@ def posterior_table(predictions: Iterable[Prediction], labels: str) -> str:
     lines = ["\t".join(["sequence", "position", "symbol", "label", *(f"p_{it}" for it in labels)])]
     layout = "%s\t%d\t%s\t%s" + "\t%.5f" * len(labels)
     for name, sequence, decoding in predictions:
-        # A spreadsheet would run a name that starts like a formula.
-        name = "'" * name.startswith(tuple('=+-@"')) + " ".join(name.split())
+        name = spreadsheet_text(name)
         rows = enumerate(zip(sequence, decoding.labels, decoding.posteriors.tolist(), strict=True))
         lines += [layout % (name, k + 1, symbol, label, *row) for k, (symbol, label, row) in rows]
     return "\n".join(lines) + "\n"

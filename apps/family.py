@@ -1,0 +1,6 @@
+"""The Family explorer, for `panel serve apps/*.py --address 127.0.0.1`."""
+
+from phylolens.explorer import FamilyExplorer
+from phylolens.explorer.server import show_page
+
+show_page(FamilyExplorer())

@@ -1,0 +1,1 @@
+"""The Family explorer: a multiple alignment, its domains and its ancestors."""

@@ -1,0 +1,206 @@
+"""`phylolens msa` and `phylolens ancestors`."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from phylolens.core import InputError
+from phylolens.core.errors import notify
+
+from .. import terminal
+from ..pair.commands import Changes, Layout
+from ..terminal import AsJson, FigurePath
+
+if TYPE_CHECKING:
+    from phylolens.core import family, mixdom
+
+File = Annotated[Path | None, typer.Argument(help="FASTA, Stockholm, Clustal or PHYLIP.")]
+Example = Annotated[str | None, typer.Option(help="A bundled family, such as globin-family.")]
+ModelName = Annotated[
+    str | None, typer.Option(help="protein, dna or a model file. By default it suits the data.")
+]
+Format = Annotated[
+    Layout | None, typer.Option("--format", help="By default from the output's name, or fasta.")
+]
+TreeOutput = Annotated[
+    Path | None, typer.Option("--write-tree", help="Write the tree here, with its nodes' names.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(msa)
+    app.command()(ancestors)
+
+
+def msa(
+    file: File = None,
+    example: Example = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the alignment here.")
+    ] = None,
+    layout: Format = None,
+    mask: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave out columns of lower confidence.")
+    ] = 0,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Take an alignment as it is, to judge or mask it.")
+    ] = False,
+    decoder: Annotated[
+        Literal["progressive", "annealing"], typer.Option(help="How the first draft is built.")
+    ] = "progressive",
+    model: ModelName = None,
+    changes: Changes = None,
+    tree_output: TreeOutput = None,
+    columns: Annotated[
+        Path | None, typer.Option(help="Write each column's confidence and domains here, as TSV.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Align a family of sequences, with a confidence for every column."""
+    from phylolens.core import io
+    from phylolens.core.compute.runner import runner
+    from phylolens.core.family.reconstruction import DEFAULT_METHOD
+    from phylolens.core.tree import format_newick
+
+    from . import reports
+    from .study import Aligning, Study
+
+    terminal.check_outputs(_inputs(file, model), figure, output, tree_output, columns)
+    records = io.read_alignment(file) if keep and file else _records(file, example)
+    chosen, stamp = _model(model, changes, records)
+    kind = layout or io.writers.layout_for(output)
+    with runner(scheduler) as run, terminal.progress("Aligning") as progress:
+        study, found = Study(Aligning(records, chosen, keep, decoder, run)), None
+        aligned = study.aligning.aligned(progress)
+        if kind == "stockholm" or tree_output or columns or figure:
+            found = study.ancestors(chosen, DEFAULT_METHOD, progress)
+
+    text = aligned.format(
+        kind, least=mask, domains=found.domains.domain_posterior if found else None
+    )
+    if output:
+        io.write_whole(output, text)
+    if found and tree_output:
+        io.write_whole(tree_output, format_newick(found.tree))
+    if found and columns:
+        io.write_whole(columns, reports.column_table(found, aligned))
+    if found and figure:
+        _write_figure(figure, found, aligned, None, mask, stamp | {"mask": mask})
+    if as_json:
+        sys.stdout.write(terminal.json_text(reports.alignment_summary(aligned, mask)))
+    else:
+        _print(reports.alignment_facts(aligned, mask), "" if output else text)
+
+
+def ancestors(
+    file: File = None,
+    example: Example = None,
+    tree: Annotated[
+        Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
+    ] = None,
+    fit_lengths: Annotated[
+        bool, typer.Option("--fit-lengths", help="Fit the given tree's branch lengths.")
+    ] = False,
+    realign: Annotated[
+        bool, typer.Option("--realign", help="Align afresh, though the rows are of one length.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the ancestors here.")
+    ] = None,
+    layout: Format = None,
+    model: ModelName = None,
+    changes: Changes = None,
+    tree_output: TreeOutput = None,
+    posteriors: Annotated[
+        Path | None, typer.Option(help="Write every ancestral residue's posterior here, as TSV.")
+    ] = None,
+    node: Annotated[str, typer.Option(help="The figure's ancestor. By default the root.")] = "",
+    as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:
+    """Reconstruct a family's ancestors. Sequences that are not yet aligned are aligned first."""
+    from phylolens.core import io
+    from phylolens.core.family.reconstruction import DEFAULT_METHOD
+    from phylolens.core.tree import format_newick
+
+    from . import reports
+    from .study import Aligning, Study, is_aligned
+
+    terminal.check_outputs(_inputs(file, model, tree), figure, output, tree_output, posteriors)
+    records, given = _records(file, example), io.read_tree(tree) if tree else None
+    chosen, stamp = _model(model, changes, records)
+    if not is_aligned(records) and not realign:
+        notify("the sequences differ in length, so they were aligned first")
+    study = Study(
+        Aligning(records, chosen, is_aligned(records) and not realign), given, fit_lengths
+    )
+    with terminal.progress("Reconstructing") as progress:
+        found = study.ancestors(chosen, DEFAULT_METHOD, progress)
+        index = found.family.node(node) if node else found.tree.root
+        text = reports.ancestor_file(found, layout or io.writers.layout_for(output))
+        if figure:
+            _write_figure(figure, found, study.aligned_in(found, progress), node, 0, stamp)
+
+    if output:
+        io.write_whole(output, text)
+    if tree_output:
+        io.write_whole(tree_output, format_newick(found.tree))
+    if posteriors:
+        io.write_whole(posteriors, reports.posterior_table(found))
+    if as_json:
+        sys.stdout.write(terminal.json_text(reports.ancestor_summary(found)))
+    else:
+        facts = reports.ancestor_facts(found, index, found.residue_posterior(index))
+        _print(facts, "" if output else text)
+
+
+def _inputs(file: Path | None, model: str | None, tree: Path | None = None) -> list[Path]:
+    return [Path(path) for path in (file, model, tree) if path]
+
+
+def _records(file: Path | None, example: str | None) -> dict[str, str]:
+    from .examples import DEFAULT_EXAMPLE, example_sequences
+    from .study import read_records
+
+    if bool(file) == bool(example):
+        raise InputError(f"give a sequence file, or --example {DEFAULT_EXAMPLE}")
+    return read_records(file) if file else example_sequences(str(example))
+
+
+def _model(
+    name: str | None, changes: list[str] | None, records: Mapping[str, str]
+) -> tuple["mixdom.Model", dict[str, object]]:
+    """The model, and what a figure says of it."""
+    from phylolens.core import mixdom
+
+    name, values = name or mixdom.default_model(records.values()), terminal.assignments(changes)
+    return mixdom.with_values(mixdom.load(name), **values), {"model": Path(name).name, **values}
+
+
+def _write_figure(
+    path: Path,
+    found: "family.Ancestors",
+    aligned: "family.AlignedFamily",
+    node: str | None,
+    mask: float,
+    stamp: Mapping[str, object],
+) -> None:
+    from . import pictures
+    from .sheet import SheetPlot
+
+    sheet, tracks = pictures.sheet_of(found, aligned), pictures.tracks_of(found)
+    ancestor = pictures.ancestor_of(found, node or "")
+    logos = [] if node is None else [pictures.ancestor_logo(found, node)]
+    plot = SheetPlot(sheet, tracks, least=mask, ancestor=ancestor)
+    terminal.write_figure(path, [plot, *logos], stamp)
+
+
+def _print(facts: list[list[str]], text: str) -> None:
+    for label, value, note in facts:
+        print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
+    sys.stdout.write(text)

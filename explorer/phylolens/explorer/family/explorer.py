@@ -1,0 +1,286 @@
+"""The Family explorer's state."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any
+
+import param
+
+from phylolens.core import InputError, family, io, mixdom
+from phylolens.core.family.aligner import DECODERS
+from phylolens.core.family.placement import with_row_names
+from phylolens.core.family.reconstruction import DEFAULT_METHOD
+from phylolens.core.io import documents
+from phylolens.core.io.files import name_of
+from phylolens.core.tree import Tree, format_newick, parse_newick
+
+from ..base import Downloads, Explorer, Figures
+from ..pair.knobs import knobs_for
+from ..state import Quantity, menu
+from . import pictures, reports
+from .examples import DEFAULT_EXAMPLE, example_sequences
+from .page import FamilyPage
+from .sheet import COLOURINGS, SheetPlot
+from .study import Aligning, Study, is_aligned, read_records
+
+
+class FamilyExplorer(Explorer):
+    """A family's alignment, tree, domains and ancestors under MixDom.
+
+    `sequences` is a mapping of names to sequences, or a file. Rows of one length are taken as an
+    alignment. `tree` is a `Tree` or a file; `model` is a `mixdom.Model`, a bundled name or a file.
+    Other keywords are settings. The model's own parameters are in `knobs`. They move the domains
+    and ancestors at once, and the alignment and tree at the next `realign()`.
+    """
+
+    key = "family"
+    introduction = (
+        "The tree stands beside the alignment. The band above it says which kind of domain each "
+        "column lies in, and the logo below is the sequence of the marked ancestor. "
+        "Drag a slider, or click a node of the tree."
+    )
+    saved = (
+        *("keep_alignment", "decoder", "fit_lengths", "method"),
+        *("colouring", "track", "mask", "node", "first", "second"),
+    )
+
+    keep_alignment = param.Boolean(
+        label="Take the alignment as it is", doc="Keep the file's columns, and only judge them."
+    )
+    decoder = menu(
+        {name: name.capitalize() for name in DECODERS},
+        label="First draft",
+        doc="How the alignment is built before it is refined.",
+    )
+    fit_lengths = param.Boolean(
+        label="Fit its branch lengths", doc="By maximum likelihood, on your tree's topology."
+    )
+    method = menu(
+        {name: method.label for name, method in family.METHODS.items()},
+        default=DEFAULT_METHOD,
+        label="Reconstruction",
+        doc="How the ancestors are inferred.",
+    )
+    colouring = menu(COLOURINGS, label="Colour by", doc="What the cells' colours show.")
+    track = menu(pictures.TRACKS, label="Band shows", doc="The hidden label in the band.")
+    mask = Quantity(
+        0.0,
+        bounds=(0, 1),
+        label="Mask below",
+        unit="confidence",
+        doc="Columns of lower confidence are veiled, and left out of downloaded alignments.",
+    )
+    node = param.String(label="Ancestor", doc="The name of an inner node. By default the root.")
+    first = param.Selector(label="First", doc="A row for the Pair explorer.")
+    second = param.Selector(label="Second", doc="The other row.")
+
+    def __init__(
+        self,
+        sequences: Mapping[str, str] | io.Source | None = None,
+        tree: Tree | io.Source | None = None,
+        model: mixdom.Model | io.Source | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__()
+        self.page: FamilyPage | None = None
+        self.example: str | None = None
+        self.records: dict[str, str] = {}
+        self.user_tree: Tree | None = None
+        self._study: Study | None = None
+        self._use_model(mixdom.load("protein"), "protein")
+        rebuilding = ["keep_alignment", "decoder", "fit_lengths"]
+        self.param.watch(self._forget_node, rebuilding, precedence=0)
+        self.param.watch(self.changed, list(self.saved), precedence=1)
+        if sequences is None:
+            self.open_example(DEFAULT_EXAMPLE)
+        else:
+            self.open_sequences(sequences)
+        if model is not None:
+            self.open_model(model)
+        if tree is not None:
+            self.open_tree(tree)
+        self.set_settings(settings)
+
+    def open_example(self, key: str) -> None:
+        self.open_sequences(example_sequences(key), example=key)
+
+    def open_sequences(
+        self, sequences: Mapping[str, str] | io.Source, example: str | None = None
+    ) -> None:
+        """A bundled model follows the alphabet. A tree stays only if the names are the same."""
+        records = read_records(sequences)
+        name, names = mixdom.default_model(records.values()), list(records)
+        with self.one_change():
+            if self.model_name in mixdom.BUNDLED and self.model_name != name:
+                self._use_model(mixdom.load(name), name)
+            if records.keys() != self.records.keys():
+                self.user_tree = None
+            self.records, self.example, self.aligning_model = records, example, self.model
+            pair = {"first": names[0], "second": names[min(1, len(names) - 1)]}
+            for row, default in pair.items():
+                self.param[row].objects, self.param[row].default = names, default
+            self.param.update(**pair, keep_alignment=is_aligned(records), node="")
+
+    def open_tree(self, tree: Tree | io.Source | None) -> None:
+        """Use this tree, or with None go back to neighbour joining."""
+        if tree is not None:
+            tree = tree if isinstance(tree, Tree) else io.read_tree(tree)
+            with_row_names(tree, self.records)
+        with self.one_change():
+            self.user_tree, self.node = tree, ""
+
+    def open_model(self, model: mixdom.Model | io.Source, name: str = "") -> None:
+        """Start from another model, and align with it."""
+        if not isinstance(model, mixdom.Model):
+            name, model = name_of(model), mixdom.load(model)
+        with self.one_change():
+            self._use_model(model, name or "your model")
+            self.node = ""
+
+    def _use_model(self, model: mixdom.Model, name: str) -> None:
+        if name in mixdom.BUNDLED and model != mixdom.load(name):
+            name = f"{name} (file)"
+        self.base_model, self.model_name, self.knobs = model, name, knobs_for(model)
+        self.aligning_model = model
+        self.knobs.param.watch(self.changed, list(self.knobs.described), precedence=1)
+
+    def _forget_node(self, *_: object) -> None:
+        self.node = ""  # another tree gives its names to other nodes
+
+    def realign(self) -> None:
+        """Align again, with the knobs' values."""
+        with self.one_change():
+            self.aligning_model = self.model
+            self.param.update(keep_alignment=False, node="")
+
+    def open_pair(self) -> None:
+        """Open the rows `first` and `second` in the Pair explorer, with this model."""
+        if self.first == self.second:
+            raise InputError("the Pair explorer needs two different rows")
+        pair = {name: self.records[name] for name in (self.first, self.second)}
+        model, name, changes = self.base_model, self.model_name, self.knobs.changes()
+
+        def fill(explorer: Any) -> None:
+            explorer.open_sequences(pair)
+            explorer.open_model(model, name)
+            explorer.set_settings(changes)
+
+        self.open_in("pair", fill)
+
+    @property
+    def model(self) -> mixdom.Model:
+        """The model with the knobs' values."""
+        return mixdom.with_values(self.base_model, **self.knobs.changes())
+
+    @property
+    def result(self) -> family.Ancestors:
+        """The tree, domains and ancestors for the present state, computed now if need be."""
+        return self.study().ancestors(self.model, self.method)
+
+    @property
+    def alignment(self) -> family.AlignedFamily:
+        return self.study().aligning.aligned()
+
+    def study(self) -> Study:
+        """The slow steps for the present state. Those whose inputs are the same are kept."""
+        old = self._study
+        asked = self.records, self.aligning_model, self.keep_alignment, self.decoder
+        aligning = old.aligning if old else Aligning(*asked)
+        if (aligning.records, aligning.model, aligning.keep, aligning.decoder) != asked:
+            aligning = Aligning(*asked)
+        wanted = aligning, self.user_tree, self.fit_lengths and self.user_tree is not None
+        if old is None or (old.aligning, old.tree, old.fit_lengths) != wanted:
+            old = self._study = Study(*wanted)
+        return old
+
+    def build(self) -> tuple[list[Any], list[Any]]:
+        self.page = FamilyPage(self)
+        return self.page.controls(), self.page.pictures()
+
+    def refresh(self) -> None:
+        assert self.page
+        self.page.refresh()
+
+    def _makers(self) -> tuple[Callable[[], family.Ancestors], Callable[[], family.AlignedFamily]]:
+        study = self.study()
+        found = cache(partial(study.ancestors, self.model, self.method))
+        return found, lambda: study.aligned_in(found())
+
+    def figures(self) -> Figures:
+        found, aligned = self._makers()
+        colouring, track, mask, node = self.colouring, self.track, self.mask, self.node
+
+        def sheet() -> SheetPlot:
+            shown = pictures.sheet_of(found(), aligned()), pictures.tracks_of(found(), track)
+            return SheetPlot(*shown, colouring, mask, pictures.ancestor_of(found(), node))
+
+        return {
+            "alignment": sheet,
+            "domains": lambda: pictures.tracks_of(found(), track),
+            "ancestor": lambda: pictures.ancestor_logo(found(), node),
+        }
+
+    def downloads(self) -> Downloads:
+        (found, aligned), mask, model = self._makers(), self.mask, self.model
+
+        def alignment(layout: str) -> str:
+            return aligned().format(layout, least=mask, domains=found().domains.domain_posterior)
+
+        return {
+            f"Alignment, {io.writers.FORMAT_NAMES[layout]}": (
+                f"alignment{endings[0]}",
+                partial(alignment, layout),
+            )
+            for layout, endings in io.ALIGNMENT_FORMATS.items()
+        } | {
+            "Tree, Newick": ("tree.nwk", lambda: format_newick(found().tree)),
+            "Ancestors, FASTA": ("ancestors.fasta", lambda: reports.ancestor_file(found())),
+            "Ancestral posteriors, TSV": (
+                "ancestors.tsv",
+                lambda: reports.posterior_table(found()),
+            ),
+            "Columns, TSV": ("columns.tsv", lambda: reports.column_table(found(), aligned())),
+            "Model, JSON": ("model.json", lambda: documents.render(mixdom.to_document(model))),
+        }
+
+    def stamp(self) -> Mapping[str, object]:
+        stamp: dict[str, object] = {"model": self.model_name, **self.knobs.changes()}
+        stamp["alignment"] = "as given" if self.keep_alignment else self.decoder
+        used, now = map(mixdom.parameter_values, (self.aligning_model, self.model))
+        stamp |= {f"aligned at {k}": used[k] for k in self.knobs.described if used[k] != now[k]}
+        given = "given, lengths fitted" if self.fit_lengths else "given"
+        stamp["tree"] = given if self.user_tree else "neighbour joining"
+        return stamp | {"method": self.method, "mask": self.mask}
+
+    def setting_owners(self) -> dict[str, param.Parameterized]:
+        return super().setting_owners() | dict.fromkeys(self.knobs.described, self.knobs)
+
+    def set_settings(self, values: Mapping[str, Any]) -> None:
+        with self.one_change():
+            super().set_settings(values)
+            self.node = values.get("node", self.node)
+
+    def address_data(self) -> dict[str, str] | None:
+        plain = self.user_tree is None and self.aligning_model == self.base_model
+        bundled = plain and self.example and self.model_name in mixdom.BUNDLED
+        return {"example": str(self.example)} if bundled else None
+
+    def open_address(self, values: Mapping[str, str]) -> None:
+        self.open_example(values.get("example", DEFAULT_EXAMPLE))
+
+    def data(self) -> dict[str, Any]:
+        realigned = self.aligning_model != self.base_model
+        return {
+            "records": self.records,
+            "tree": format_newick(self.user_tree) if self.user_tree else None,
+            "model_name": self.model_name,
+            "model": mixdom.to_document(self.base_model),
+            "aligning_model": mixdom.to_document(self.aligning_model) if realigned else None,
+        }
+
+    def set_data(self, data: Mapping[str, Any]) -> None:
+        self.open_sequences(dict(data["records"]))
+        self.open_model(mixdom.from_document(data["model"]), str(data["model_name"]))
+        self.open_tree(parse_newick(data["tree"]) if data["tree"] else None)
+        if data["aligning_model"]:
+            self.aligning_model = mixdom.from_document(data["aligning_model"])

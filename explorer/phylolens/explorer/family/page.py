@@ -1,0 +1,203 @@
+"""The Family explorer's controls and pictures."""
+
+from typing import TYPE_CHECKING, Any
+
+from phylolens.core import InputError, family, io
+
+from .. import layout, widgets
+from ..jobs import Ticket
+from ..pair.model_panel import ModelPanel
+from ..widgets import control
+from . import pictures, reports
+from .examples import EXAMPLES
+from .sheet import Sheet, SheetPlot, SheetView
+from .study import Study, is_aligned, read_records
+
+if TYPE_CHECKING:
+    from .explorer import FamilyExplorer
+
+_OWN = "Your own"
+
+
+class FamilyPage:
+    def __init__(self, explorer: "FamilyExplorer") -> None:
+        self.explorer = explorer
+        self.facts = widgets.Facts(margin=0)
+        self.view = SheetView(self._clicked)
+        self.model = ModelPanel(explorer)
+        self.examples = widgets.choice(
+            "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
+        )
+        self.nodes = widgets.choice("Ancestor", [])
+        self.keep, self.stale = control(explorer, "keep_alignment"), widgets.Caption(margin=0)
+        self.own_tree = layout.stack(
+            control(explorer, "fit_lengths"),
+            widgets.button("Use neighbour joining", lambda: explorer.open_tree(None)),
+        )
+        self._preparing: Study | None = None
+        self._ready: Study | None = None
+        self._shown: tuple[tuple[Any, ...], family.Ancestors, SheetPlot] | None = None
+        self._match_controls()
+        self.examples.param.watch(self._example_chosen, "value")
+        self.nodes.param.watch(self._node_chosen, "value")
+
+    def controls(self) -> list[Any]:
+        explorer, messages = self.explorer, self.explorer.messages
+        paste = widgets.paste_box("Sequences or an alignment", ">first\nMKV…\n>second\nMRV…")
+
+        def read_pasted() -> None:
+            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
+            explorer.run(
+                "read data", lambda _: read_records(pasted), explorer.open_sequences, place="data"
+            )
+
+        return [
+            self.model.scale,
+            widgets.button("Realign", self._realign, "Align again, with the sliders' values"),
+            self.stale,
+            control(explorer, "mask"),
+            widgets.switch(explorer, "colouring"),
+            *([control(explorer, "method")] if len(family.METHODS) > 1 else []),
+            messages["picture"],
+            layout.fold(
+                "Sequences and tree",
+                self.examples,
+                layout.row(
+                    explorer.upload(
+                        "Open sequences",
+                        read_records,
+                        explorer.open_sequences,
+                        "data",
+                        "FASTA, Stockholm, Clustal or PHYLIP, aligned or not, plain or gzip.",
+                    ),
+                    explorer.upload(
+                        "Open a tree",
+                        io.read_tree,
+                        explorer.open_tree,
+                        "data",
+                        "Newick or NEXUS, rooted or not, with the sequences' names.",
+                    ),
+                ),
+                self.keep,
+                self.own_tree,
+                messages["data"],
+                layout.fold("Paste", paste, widgets.button("Use these", read_pasted)),
+                opened=True,
+            ),
+            layout.fold(
+                "Two rows",
+                layout.row(control(explorer, "first"), control(explorer, "second")),
+                widgets.button("Open in the Pair explorer", self._open_pair),
+                messages["pair"],
+                opened=True,
+            ),
+            self.model.fold(),
+            layout.fold(
+                "More", self.nodes, control(explorer, "track"), control(explorer, "decoder")
+            ),
+        ]
+
+    def pictures(self) -> list[Any]:
+        return [layout.card("", self.facts), layout.card("", self.view)]
+
+    def _match_controls(self) -> None:
+        """Bring the controls that are not parameters into line with the state."""
+        explorer = self.explorer
+        self.examples.value = explorer.example
+        self.keep.visible = is_aligned(explorer.records) or explorer.keep_alignment
+        self.own_tree.visible = explorer.user_tree is not None
+        self.model.match()
+
+    def _example_chosen(self, event: Any) -> None:
+        if event.new and event.new != self.explorer.example:
+            self.explorer.messages["data"].say()
+            self.explorer.open_example(event.new)
+
+    def _node_chosen(self, event: Any) -> None:
+        plot = self._shown and self._shown[2]
+        if plot and plot.ancestor and event.new != plot.sheet.tree.names[plot.ancestor.node]:
+            self.explorer.node = event.new or ""
+
+    def _clicked(self, name: str) -> None:
+        explorer = self.explorer
+        if name not in explorer.records:
+            explorer.node = name
+        elif name != explorer.second:
+            explorer.param.update(first=explorer.second, second=name)
+
+    def _realign(self) -> None:
+        self._preparing = None  # the last attempt may have been stopped
+        self.explorer.realign()
+
+    def _open_pair(self) -> None:
+        self.explorer.messages["pair"].say()
+        try:
+            self.explorer.open_pair()
+        except InputError as error:
+            self.explorer.messages["pair"].say(str(error))
+
+    def refresh(self) -> None:
+        """The slow steps have their own lane, so that a drag does not start them again."""
+        self._match_controls()
+        study = self.explorer.study()
+        if study is not self._ready and study is not self._preparing:
+            self._prepare(study)
+        if study is self._ready:
+            self._draw(study)
+
+    def _prepare(self, study: Study) -> None:
+        def work(ticket: Ticket) -> None:
+            study.aligning.aligned(ticket)
+            ticket()
+            study.phylogeny(ticket)
+
+        def show(_: None) -> None:
+            self._ready = study
+            self.refresh()
+
+        self._preparing = study
+        label = "Judging the alignment" if study.aligning.keep else "Aligning"
+        first = "" if self._shown else " (the first run after installing also compiles)"
+        self.explorer.run("alignment", work, show, label=label + first, place="picture")
+
+    def _draw(self, study: Study) -> None:
+        explorer, last = self.explorer, self._shown
+        try:
+            model = explorer.model
+        except InputError as error:
+            explorer.messages["picture"].say(str(error))
+            return
+        asked, node = (study, model, explorer.method), explorer.node
+        look = explorer.colouring, explorer.mask
+        track, picked = explorer.track, (explorer.first, explorer.second)
+
+        def work(_: Ticket) -> tuple[family.Ancestors, SheetPlot, list[list[str]]]:
+            found = last[1] if last and last[0] == asked else study.ancestors(*asked[1:])
+            study.repeat_notices()
+            sheet: Sheet | None = last[2].sheet if last else None
+            if sheet is None or sheet.family is not found.family:
+                sheet = pictures.sheet_of(found, study.aligned_in(found))
+            ancestor = last[2].ancestor if last and last[1] is found else None
+            if ancestor is None or ancestor.node != found.family.node(node or found.tree.root):
+                ancestor = pictures.ancestor_of(found, node)
+            plot = SheetPlot(sheet, pictures.tracks_of(found, track), *look, ancestor, picked)
+            facts = reports.alignment_facts(sheet.aligned, plot.least)
+            facts += reports.ancestor_facts(found, ancestor.node, ancestor.logo.shares)
+            return found, plot.prepared(), facts
+
+        def show(made: tuple[family.Ancestors, SheetPlot, list[list[str]]]) -> None:
+            found, plot, self.facts.items = made
+            self._shown = asked, found, plot
+            self.view.show(plot)
+            assert plot.ancestor
+            tree = found.tree
+            inner = [
+                name for name, count in zip(tree.names, tree.child_counts, strict=True) if count
+            ]
+            self.nodes.param.update(
+                options=inner[::-1] or [tree.names[0]], value=tree.names[plot.ancestor.node]
+            )
+            moved = model != study.aligning.model and not study.aligning.keep
+            self.stale.text = "The alignment is from other values." if moved else ""
+
+        explorer.run("picture", work, show, label="Reconstructing")

@@ -1,0 +1,47 @@
+"""A reconstruction as plots."""
+
+import numpy as np
+
+from phylolens.core import InputError, family
+from phylolens.core.errors import quoted
+from phylolens.core.family.sites import substitution_rate
+
+from ..plots import Logo, Tracks
+from .printing import WrappedLogo
+from .sheet import Ancestor, Sheet
+
+TRACKS = {"domain": "Domain type", "fragment": "Fragment type", "class": "Site class"}
+
+
+def sheet_of(ancestors: family.Ancestors, aligned: family.AlignedFamily) -> Sheet:
+    return Sheet(ancestors.family, aligned, substitution_rate(ancestors.model))
+
+
+def tracks_of(ancestors: family.Ancestors, track: str = "domain") -> Tracks:
+    found = ancestors.domains
+    shares = {
+        "domain": found.domain_posterior,
+        "fragment": found.fragment_posterior.sum(axis=1),
+        "class": found.class_posterior,
+    }[track]
+    labels = [f"{track} {number + 1}" for number in range(shares.shape[1])]
+    return Tracks(shares, labels, f"{TRACKS[track].lower()} posterior", "column")
+
+
+def ancestor_of(ancestors: family.Ancestors, name: str = "") -> Ancestor:
+    """By default the root. A stack is as tall as the chance that the node has the column."""
+    node = ancestors.family.node(name) if name else ancestors.tree.root
+    if name and not ancestors.tree.child_counts[node]:
+        raise InputError(f"{quoted(name)} is a tip, not an ancestor")
+    shares = ancestors.residue_posterior(node) * ancestors.presence[node, :, None]
+    letters = ancestors.model.alphabet.residues
+    row = np.where(ancestors.present[node], np.array(list(letters))[shares.argmax(axis=1)], "-")
+    return Ancestor(node, Logo(shares, letters, bits=False), "".join(row))
+
+
+def ancestor_logo(ancestors: family.Ancestors, name: str = "") -> Logo:
+    """Over the ancestor's own residues."""
+    node, logo, _ = ancestor_of(ancestors, name)
+    title = f"The ancestor at {ancestors.tree.names[node]}"
+    shares = logo.shares[ancestors.present[node]]
+    return WrappedLogo(shares, logo.letters, title, "position in the ancestor", bits=False)

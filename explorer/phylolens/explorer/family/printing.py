@@ -1,0 +1,148 @@
+"""The family's pictures for print. A small family has letters, and a large one only colours."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..plots import Logo
+from ..plots.alignment import monospace_pitch
+from ..plots.style import INK, MUTED, RED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import SubFigure
+
+    from .sheet import SheetPlot
+
+_FONT_SIZE, _LINE_INCHES, _HEAD_INCHES = 6.0, 0.105, 0.5
+_COLUMNS, _NAME_LETTERS, _MOST_LINES = 96, 18, 600
+_TREE, _NAMES = 21, 20  # their widths, in letters
+_HEAD_LINES, _FOOT_LINES = 6.5, 2.5
+_OVERVIEW_LINES, _MOST_PIXELS = 60, 1500
+_LOGO_COLUMNS, _LOGO_INCHES, _MOST_LOGO_LINES = 60, 1.15, 40
+
+
+class Pages(NamedTuple):
+    """The blocks that the alignment is wrapped into."""
+
+    starts: range
+    lines: int  # for the rows of one block
+    lettered: bool
+
+    @classmethod
+    def of(cls, plot: "SheetPlot") -> "Pages":
+        count, width = plot.sheet.letters.shape
+        if count * -(-width // _COLUMNS) <= _MOST_LINES:
+            return cls(range(0, width, _COLUMNS), count, True)
+        return cls(range(0, width, width), min(count, _OVERVIEW_LINES), False)
+
+    @property
+    def height(self) -> float:
+        return len(self.starts) * (_HEAD_LINES + self.lines + _FOOT_LINES)
+
+    @property
+    def inches(self) -> float:
+        return _HEAD_INCHES + self.height * _LINE_INCHES
+
+
+def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
+    from matplotlib.patches import Patch
+
+    pages, width = Pages.of(plot), canvas.bbox.width / canvas.dpi
+    axes = canvas.add_axes((0, 0, 1, 1 - _HEAD_INCHES / pages.inches))
+    axes.set_axis_off()
+    for block, start in enumerate(pages.starts):
+        top = block * pages.height / len(pages.starts) + _HEAD_LINES
+        _draw_block(plot, axes, pages, start, top)
+        _draw_tree(plot, axes, pages, top)
+    left = -_TREE - _NAMES - 2
+    axes.set(xlim=(left, left + width / monospace_pitch(_FONT_SIZE)), ylim=(pages.height, 0))
+    swatches = [Patch(color=colour, label=label) for label, colour in plot.key.items()]
+    look: Any = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 1, "fontsize": 6.5}
+    axes.legend(handles=swatches, loc="lower right", bbox_to_anchor=(0.99, 1), ncols=8, **look)
+
+
+def _write(axes: "Axes", x: float, y: float, text: str, colour: str = MUTED, **look: Any) -> None:
+    axes.text(x, y, text, color=colour, size=_FONT_SIZE, va="center", **look)
+
+
+def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
+    count, width = plot.sheet.letters.shape
+    stop, across = min(start + pages.starts.step, width), _COLUMNS / pages.starts.step
+    rows = slice(None, None, count // _MOST_PIXELS + 1)
+    columns = slice(start, stop, (stop - start) // _MOST_PIXELS + 1)
+    kept, right = plot.kept[columns], (stop - start) * across
+    image = plot.image(rows, columns)
+    image[:, ~kept] = 255 - (255 - image[:, ~kept]) // 5
+    extent = 0, right, top + pages.lines, top
+    axes.imshow(
+        image, extent=extent, aspect="auto", interpolation="nearest" if across < 1 else "none"
+    )
+
+    edges = np.linspace(0, right, len(kept) + 1)
+    look: Any = {"fill": True, "linewidth": 0}
+    stacked = plot.tracks.shares[columns].cumsum(axis=1).T
+    for total, colour in reversed(list(zip(stacked, plot.tracks.swatches.values(), strict=True))):
+        axes.stairs(top - 3.1 - 2 * total, edges, baseline=top - 3.1, color=colour, **look)
+    _write(axes, -1, top - 4.1, plot.tracks.title, ha="right")
+    for floor, (label, values) in zip(
+        (top - 1.7, top - 0.3), plot.sheet.strips.items(), strict=True
+    ):
+        axes.stairs(floor - 1.1 * values[columns], edges, baseline=floor, color=MUTED, **look)
+        _write(axes, -1, floor - 0.5, label, ha="right")
+    every = 10 if pages.lettered else 10 ** len(str(width // 16))
+    for column in range(start // every * every + every, stop + 1, every):
+        _write(axes, (column - start - 0.5) * across, top - 5.7, str(column), ha="center")
+
+    if pages.lettered:
+        lines = [*plot.sheet.rows, *([plot.ancestor.row] if plot.ancestor else [])]
+        for line, row in enumerate(lines):
+            y = top + line + (0.55 if line < count else 0.9)
+            _write(axes, 0, y, row[start:stop], INK, family="monospace")
+
+
+def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, top: float) -> None:
+    from matplotlib.collections import LineCollection
+
+    tree, left = plot.sheet.tree, -_TREE - _NAMES
+    across, down = _TREE / (tree.depths.max() or 1), pages.lines / len(tree.tips)
+    x0, y0, x1, y1 = (tree.branches[name] for name in ("x0", "y0", "x1", "y1"))
+    corners = np.stack([[x0, y0], [x0, y1], [x1, y1]]).transpose(2, 0, 1)
+    corners = corners * [across, down] + [left, top + down / 2]
+    axes.add_collection(LineCollection(list(corners), colors=INK, lw=0.6 if down == 1 else 0.25))
+    for line, tip in enumerate(tree.tips if down == 1 else []):
+        _write(axes, 1 - _NAMES, top + line + 0.55, _shortened(tree.names[tip]), INK)
+    bar, floor = plot.sheet.scale_bar, top + pages.lines + 0.9
+    axes.plot([left, left + bar * across], [floor] * 2, color=INK, lw=0.6)
+    _write(axes, left + bar * across + 0.6, floor, f"{bar:g} subst. per site")
+    if plot.ancestor and pages.lettered:
+        axes.plot(*corners[plot.ancestor.node, -1], "o", color=RED, ms=3.5)
+        _write(axes, -1, floor, _shortened(tree.names[plot.ancestor.node]), RED, ha="right")
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _NAME_LETTERS else name[: _NAME_LETTERS - 1] + "…"
+
+
+@dataclass(frozen=True)
+class WrappedLogo(Logo):
+    """In print a whole sequence needs several lines."""
+
+    @property
+    def _starts(self) -> range:
+        each = max(_LOGO_COLUMNS, -(-len(self.shares) // _MOST_LOGO_LINES))
+        return range(0, max(len(self.shares), 1), each)
+
+    @property
+    def inches(self) -> float:
+        return 0.3 + _LOGO_INCHES * len(self._starts)
+
+    def draw(self, canvas: "SubFigure") -> None:
+        starts = self._starts
+        parts = canvas.subfigures(len(starts), squeeze=False, hspace=0)[:, 0]
+        for start, part in zip(starts, parts, strict=True):
+            shares = self.shares[start : start + starts.step]
+            shares = np.pad(shares, [(0, starts.step - len(shares)), (0, 0)])
+            label = self.axis_label * (start == starts[-1])
+            Logo(shares, self.letters, axis_label=label, bits=self.bits, first=start + 1).draw(part)

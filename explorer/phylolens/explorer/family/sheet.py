@@ -1,0 +1,219 @@
+"""The page's one picture: a tree beside its alignment, with tracks above and an ancestor below."""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+import param
+from numpy.typing import ArrayLike, NDArray
+from panel.custom import JSComponent
+
+from phylolens.core.alphabet import DNA
+from phylolens.core.arrays import Floats
+from phylolens.core.family import AlignedFamily, Phylogeny
+from phylolens.core.family.aligned import letter_table
+
+from ..plots import Logo, Plot, Tracks, TreePlot, View
+from ..plots.style import blend, residue_colours, round_numbers
+from ..resources import web
+from . import printing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import SubFigure
+
+COLOURINGS = {"residue": "Residue", "confidence": "Confidence", "domain": "Domain"}
+
+_CONFIDENCE = blend((0, "#e2762f"), (0.5, "#f8cfae"), (0.8, "#f0f2f5"), (1, "#a3cbec"))
+_TINT = 0.45  # of a domain's colour behind the letters
+
+
+def _levels(shares: ArrayLike) -> NDArray[np.uint8]:
+    return np.rint(np.asarray(shares) * 255).astype(np.uint8)
+
+
+def _packed(values: np.ndarray) -> str:
+    return base64.b64encode(values.tobytes()).decode()
+
+
+def _json(value: Any) -> str:
+    """Safe inside a script element."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _channels(colours: Sequence[str]) -> NDArray[np.uint8]:
+    return np.array([list(bytes.fromhex(colour[1:7] + "ff")) for colour in colours], np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """What stays put during a drag. Rows are in the tree's order."""
+
+    family: Phylogeny
+    aligned: AlignedFamily
+    substitutions_per_time: float
+
+    @cached_property
+    def tree(self) -> TreePlot:
+        tree = self.family.tree
+        depths = tree.depths * self.substitutions_per_time
+        return TreePlot(tree.parents, depths, tree.names, "Tree", "substitutions per site")
+
+    @property
+    def scale_bar(self) -> float:
+        return round_numbers(0, float(self.tree.depths.max()) or 1.0, False)[1]
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return [self.aligned[name] for name in self.family.tree.tip_names]
+
+    @cached_property
+    def letters(self) -> NDArray[np.uint8]:
+        return letter_table(self.rows)
+
+    @cached_property
+    def confidence(self) -> NDArray[np.uint8]:
+        place = {name: index for index, name in enumerate(self.aligned)}
+        order = [place[name] for name in self.family.tree.tip_names]
+        return _levels(np.nan_to_num(self.aligned.residue_confidence[order]))
+
+    @cached_property
+    def strips(self) -> dict[str, Floats]:
+        return {
+            "conservation": self.family.conservation,
+            "confidence": self.aligned.column_confidence,
+        }
+
+    @cached_property
+    def data(self) -> str:
+        """Gaps travel as their counts."""
+        tree = self.tree
+        return _json(
+            {
+                "width": self.family.width,
+                "rows": [re.sub("-+", lambda run: str(len(run[0])), row) for row in self.rows],
+                "confidence": _packed(self.confidence[self.letters != ord("-")]),
+                "strips": [_packed(_levels(values)) for values in self.strips.values()],
+                "names": tree.names,
+                "parents": tree.parents.tolist(),
+                "tips": tree.tips.tolist(),
+                "depths": tree.depths.round(6).tolist(),
+                "levels": tree.rows.round(2).tolist(),
+                "scale": float(f"{self.scale_bar:.1g}"),
+            }
+        )
+
+
+class Ancestor(NamedTuple):
+    node: int
+    logo: Logo  # over the alignment's columns
+    row: str
+
+
+@dataclass(frozen=True, eq=False)
+class SheetPlot(Plot):
+    sheet: Sheet
+    tracks: Tracks
+    colouring: str = "residue"
+    least: float = 0.0  # columns of lower confidence are veiled
+    ancestor: Ancestor | None = None
+    picked: Sequence[str] = ()
+    title: str = "Tree and alignment"
+
+    @property
+    def kept(self) -> NDArray[np.bool_]:
+        return self.sheet.strips["confidence"] >= self.least
+
+    @cached_property
+    def palette(self) -> NDArray[np.uint8]:
+        """RGBA for each ASCII code, each level of confidence, or each column."""
+        if self.colouring == "confidence":
+            return _channels(_CONFIDENCE)
+        if self.colouring == "domain":
+            mixed = self.tracks.shares @ _channels(list(self.tracks.swatches.values()))
+            return _levels(1 - _TINT * (1 - mixed / 255))
+        colours = residue_colours(self.sheet.family.alphabet is DNA)
+        return _channels([colours.get(chr(code), "#e6e9ee") for code in range(128)])
+
+    @property
+    def key(self) -> dict[str, str]:
+        key = self.tracks.swatches
+        if self.colouring == "confidence":
+            shown = {"confidence 0": 0, "0.5": 128, "0.8": 204, "1": 255}
+            key |= {label: _CONFIDENCE[level] for label, level in shown.items()}
+        return key
+
+    def image(self, rows: Any, columns: Any) -> NDArray[np.uint8]:
+        """The colours of these cells."""
+        letters = self.sheet.letters[rows][:, columns]
+        indices = {
+            "residue": letters,
+            "confidence": self.sheet.confidence[rows][:, columns],
+            "domain": np.arange(len(self.kept))[None, columns],
+        }
+        return np.where(letters[..., None] == ord("-"), 255, self.palette[indices[self.colouring]])
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """What `web/sheet.js` draws. A part that has not changed is not sent again."""
+        tips, ancestor = self.sheet.family.tree.tip_names, None
+        look = {
+            "colouring": self.colouring,
+            "palette": _packed(self.palette),
+            "kept": _packed(self.kept),
+            "picked": [tips.index(name) for name in self.picked if name in tips],
+            "key": list(self.key.items()),
+            "title": self.tracks.title,
+            "labels": list(self.tracks.labels),
+            "colours": list(self.tracks.swatches.values()),
+            "shares": _packed(_levels(self.tracks.shares)),
+        }
+        if self.ancestor:
+            node, logo, row = self.ancestor
+            ancestor = {"node": node, "row": row, "letters": logo.letters, "colours": logo.colours}
+            ancestor["shares"] = _packed(_levels(logo.shares))
+        return {"family": self.sheet.data, "look": _json(look), "ancestor": _json(ancestor)}
+
+    def script(self, element: str) -> str:
+        calls = (f"view.{part}({data})" for part, data in self.parts.items())
+        return "\n".join([web("sheet.js"), f"const view = sheetIn({element})", *calls])
+
+    @property
+    def inches(self) -> float:
+        return printing.Pages.of(self).inches
+
+    def view(self) -> "SheetView":
+        return SheetView()
+
+    def draw(self, canvas: "SubFigure") -> None:
+        printing.draw(self, canvas)
+
+
+class SheetBox(JSComponent):
+    # JSON, which Bokeh passes on without checking every item.
+    family = param.String("null")
+    look = param.String("null")
+    ancestor = param.String("null")
+
+    _esm: ClassVar[str] = web("sheet.js")
+
+    def __init__(self, clicked: Callable[[str], None]) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0)
+        self._clicked = clicked
+
+    def _handle_msg(self, data: object) -> None:
+        self._clicked(str(data))
+
+
+class SheetView(View):
+    """`clicked` is told the name of a node or a row."""
+
+    def __init__(self, clicked: Callable[[str], None] = lambda name: None) -> None:
+        self.root = SheetBox(clicked)
+
+    def show(self, plot: SheetPlot) -> None:
+        self.root.param.update(plot.parts)
