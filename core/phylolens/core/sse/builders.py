@@ -1,0 +1,177 @@
+"""The standard SSE models. Keywords set parameter values; `Model.constrain` ties or fixes them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement, permutations
+from string import ascii_uppercase
+
+from ..errors import InputError
+from .model import Event, Model
+from .rates import Rate
+
+Labels = Sequence[str] | int  # a count stands for "0", "1", ...
+
+_MOST_CLASSE_LABELS = 40  # the parameters grow as the cube
+_MOST_LABELS = 256
+_SPECIATION, _EXTINCTION, _TRANSITION = 0.2, 0.05, 0.05
+
+
+def birth_death(**values: float) -> Model:
+    """One state, with parameters `lambda` and `mu`."""
+    rates: dict[Event, str] = {("A", "A", "A"): "lambda", ("A",): "mu"}
+    return _model("birth-death", ["A"], ["0"], rates, values)
+
+
+def bisse(labels: Labels = 2, **values: float) -> Model:
+    """Maddison, Midford and Otto (2007): lambda0, lambda1, mu0, mu1, q01, q10."""
+    return musse(_binary("BiSSE", labels), **values).named("BiSSE")
+
+
+def musse(labels: Labels = 3, *, ordered: bool = False, **values: float) -> Model:
+    """FitzJohn (2012). If `ordered`, the trait steps only between neighbours."""
+    tags = _tags(labels)
+    rates: dict[Event, str] = {(s, s, s): _name("lambda", tags, s) for s in tags}
+    rates |= {(s,): _name("mu", tags, s) for s in tags}
+    for (i, old), (j, new) in permutations(enumerate(tags), 2):
+        if not ordered or abs(i - j) == 1:
+            rates[old, new] = _name("q", tags, old, new)
+    return _model("MuSSE", list(tags), list(tags), rates, values)
+
+
+def hisse(labels: Labels = 2, regimes: int = 2, **values: float) -> Model:
+    """Beaulieu and O'Meara (2016), with every rate free and no dual transitions.
+
+    States are A0, B0, A1, B1: the letter is the hidden regime.
+    """
+    grid = _grid(labels, regimes)
+    tags = _tags(list(grid))
+    joint = "" if all(len(state) == 2 for state in grid) else "_"
+    rates: dict[Event, str] = {(s, s, s): f"lambda{tags[s]}" for s in grid}
+    rates |= {(s,): f"mu{tags[s]}" for s in grid}
+    for old, new in permutations(grid, 2):
+        if grid[old][0] == grid[new][0] or grid[old][1] == grid[new][1]:
+            rates[old, new] = f"q{tags[old]}{joint}{tags[new]}"
+    return _model("HiSSE", list(grid), [label for _, label in grid.values()], rates, values)
+
+
+def cid(labels: Labels = 2, regimes: int = 2, **values: float) -> Model:
+    """Character-independent diversification: hisse's CID-2, or CID-4 with four regimes.
+
+    Rates follow the regime alone, which changes at rate `q`. The trait has q01 and q10.
+    """
+    grid, tags = _grid(labels, regimes), _tags(labels)
+    rates: dict[Event, str] = {(s, s, s): f"lambda{grid[s][0]}" for s in grid}
+    rates |= {(s,): f"mu{grid[s][0]}" for s in grid}
+    for old, new in permutations(grid, 2):
+        if grid[old][0] == grid[new][0]:
+            rates[old, new] = _name("q", tags, grid[old][1], grid[new][1])
+    rates |= {(a, b): "q" for a, b in permutations(grid, 2) if grid[a][1] == grid[b][1]}
+    observed = [label for _, label in grid.values()]
+    return _model(f"CID-{regimes}", list(grid), observed, rates, values)
+
+
+def misse(regimes: int = 2, **values: float) -> Model:
+    """Vasconcelos, O'Meara and Beaulieu (2022): hidden regimes and no trait."""
+    states = _regimes(regimes)
+    rates: dict[Event, str] = {(s, s, s): f"lambda{s}" for s in states}
+    rates |= {(s,): f"mu{s}" for s in states} | dict.fromkeys(permutations(states, 2), "q")
+    return _model("MiSSE", states, ["0"] * regimes, rates, values)
+
+
+def classe(labels: Labels = 2, **values: float) -> Model:
+    """Goldberg and Igić (2012): `lambda012` is the rate at which 0 splits into 1 and 2."""
+    tags = _tags(labels)
+    if len(tags) > _MOST_CLASSE_LABELS:
+        raise InputError(f"a full ClaSSE takes up to {_MOST_CLASSE_LABELS} states, not {len(tags)}")
+    pairs = list(combinations_with_replacement(tags, 2))
+    rates: dict[Event, str] = {(s, *p): _name("lambda", tags, s, *p) for s in tags for p in pairs}
+    small = {name: 0.04 / len(pairs) for event, name in rates.items() if len(set(event)) > 1}
+    rates |= {(s,): _name("mu", tags, s) for s in tags}
+    rates |= {pair: _name("q", tags, *pair) for pair in permutations(tags, 2)}
+    return _model("ClaSSE", list(tags), list(tags), rates, small | values)
+
+
+def bisseness(labels: Labels = 2, **values: float) -> Model:
+    """Magnuson-Ford and Otto (2012). A share `p0c` of splits from 0 change the trait, and a
+    share `p0a` of those change one daughter only."""
+    tags = _tags(_binary("BiSSE-ness", labels))
+    rates: dict[Event, str] = {event: str(rate) for event, rate in bisse(labels).rates.items()}
+    shares = {}
+    for state, other in permutations(tags, 2):
+        total, change = rates[state, state, state], _name("p", tags, state) + "c"
+        alone = change[:-1] + "a"
+        rates[state, state, state] = f"{total}*(1-{change})"
+        rates[state, state, other] = f"{total}*{change}*{alone}"
+        rates[state, other, other] = f"{total}*{change}*(1-{alone})"
+        shares |= {change: 0.2, alone: 0.5}
+    return _model("BiSSE-ness", list(tags), list(tags), rates, shares | values)
+
+
+def geosse(labels: Sequence[str] = ("AB", "A", "B"), **values: float) -> Model:
+    """Goldberg, Lancaster and Ree (2011). `labels` name the widespread state, then A and B."""
+    if len(labels) != 3:
+        raise InputError(f"GeoSSE needs three states, not {len(labels)}")
+    both, a, b = map(str, labels)
+    rates: dict[Event, str] = {
+        (both, both, a): "sA", (a, a, a): "sA", (both, both, b): "sB", (b, b, b): "sB",
+        (both, a, b): "sAB", (a,): "xA", (b,): "xB", (both, b): "xA", (both, a): "xB",
+        (a, both): "dA", (b, both): "dB",
+    }  # fmt: skip
+    return _model("GeoSSE", [both, a, b], [both, a, b], rates, values)
+
+
+def _model(
+    name: str,
+    states: Sequence[str],
+    observed: Sequence[str],
+    formulas: Mapping[Event, str],
+    values: Mapping[str, float],
+) -> Model:
+    rates = {event: Rate.of(formula) for event, formula in formulas.items()}
+    parameters: dict[str, float] = {}
+    for event, rate in rates.items():
+        for parameter in sorted(rate.names):
+            # Unequal rates keep hidden regimes apart, so that the model starts out irreducible.
+            speciation = round(_SPECIATION * (1 + states.index(event[0]) / len(states)), 6)
+            parameters.setdefault(parameter, (_EXTINCTION, _TRANSITION, speciation)[len(event) - 1])
+    return Model(tuple(states), tuple(observed), parameters, rates, name).with_values(**values)
+
+
+def _listed(labels: Labels) -> list[str]:
+    count = labels if isinstance(labels, int) else len(labels)
+    if not 1 <= count <= _MOST_LABELS:
+        raise InputError(f"a model takes 1 to {_MOST_LABELS} trait states, not {count}")
+    return list(map(str, range(labels) if isinstance(labels, int) else labels))
+
+
+def _binary(name: str, labels: Labels) -> list[str]:
+    if len(listed := _listed(labels)) != 2:
+        raise InputError(f"{name} needs a trait with two states, not {len(listed)}")
+    return listed
+
+
+def _tags(labels: Labels) -> dict[str, str]:
+    """What stands for each label in parameters' names."""
+    listed = _listed(labels)
+    tags = [re.sub(r"[\W_]+", "", label) for label in listed]
+    if len(set(tags)) < len(tags) or not all(tags):
+        tags = list(map(str, range(len(tags))))
+    return dict(zip(listed, tags, strict=True))
+
+
+def _name(stem: str, tags: Mapping[str, str], *labels: str) -> str:
+    joint = "" if all(len(tag) == 1 for tag in tags.values()) else "_"
+    return joint.join([stem, *(tags[label] for label in labels)])
+
+
+def _regimes(count: int) -> list[str]:
+    if not 1 <= count <= len(ascii_uppercase):
+        raise InputError(f"a model takes 1 to {len(ascii_uppercase)} regimes, not {count}")
+    return list(ascii_uppercase[:count])
+
+
+def _grid(labels: Labels, regimes: int) -> dict[str, tuple[str, str]]:
+    """Each state's regime and label."""
+    listed = _listed(labels)
+    joint = "" if all(len(label) == 1 for label in listed) else "_"
+    return {f"{r}{joint}{label}": (r, label) for label in listed for r in _regimes(regimes)}

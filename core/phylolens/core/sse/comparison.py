@@ -1,0 +1,180 @@
+"""Model selection that knows about congruence."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..compute.threads import Progress
+from ..errors import InputError, quoted
+from .fitting import Fit
+from .likelihood import Likelihood
+from .lumping import congruent, reduce
+from .model import Model
+
+CRITERIA = ("AIC", "AICc", "BIC")
+_FITTED_TOLERANCE = 2e-3  # two searches end this near each other, and no nearer
+
+
+@dataclass(frozen=True)
+class Entry:
+    fit: Fit
+    congruent_with: str | None  # the entry that stands for its class, if that is another
+    delta: float
+    weight: float | None  # a class is weighed once, at the entry that stands for it
+
+    @property
+    def name(self) -> str:
+        return self.fit.model.name
+
+    @property
+    def reducible(self) -> bool:
+        return self.fit.likelihood.reduction.reducible
+
+    @property
+    def notes(self) -> list[str]:
+        model, lumped = self.fit.model, self.fit.likelihood.reduction.model
+        notes = [f"congruent with {self.congruent_with}"] if self.congruent_with else []
+        if self.reducible:
+            notes.append(f"reducible to {len(lumped.states)} states")
+        if idle := [name for name in model.parameters if name not in lumped.parameters]:
+            notes.append(f"{', '.join(idle[:3])}{'…' * (len(idle) > 3)} not identifiable")
+        multiples = {str(it) for it in lumped.rates.values() if it.names and it.terms[0][1] != 1}
+        if self.reducible and multiples:
+            ratios = ", ".join(sorted(multiples)[:3])
+            notes.append(f"fixes ratios of rates ({ratios}), so a low score may be semi-congruence")
+        if len(reduce(lumped).partition) < len(lumped.states):
+            notes.append("its estimates make hidden states alike")
+        if self.fit.at_limit:
+            notes.append(f"no upper limit on {', '.join(self.fit.at_limit)}")
+        return notes
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Entries from best to worst, each scored as its irreducible form."""
+
+    entries: tuple[Entry, ...]
+    criterion: str
+
+    @property
+    def best(self) -> Fit:
+        return self.entries[0].fit
+
+    def rows(self) -> list[dict[str, object]]:
+        """One record for each entry, as `pandas.DataFrame` takes them."""
+        return [
+            {
+                "model": entry.name,
+                "states": len(entry.fit.model.states),
+                "parameters": entry.fit.parameter_count,
+                "lnL": entry.fit.log_likelihood,
+                **{name: getattr(entry.fit, name.lower()) for name in CRITERIA},
+                f"Δ{self.criterion}": entry.delta,
+                "weight": entry.weight,
+                "notes": "; ".join(entry.notes),
+            }
+            for entry in self.entries
+        ]
+
+
+def compare(
+    likelihood: Likelihood,
+    models: Iterable[Model],
+    *,
+    criterion: str = "AIC",
+    starts: int | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Fit each model to the data of `likelihood`, and rank them."""
+    checked_criterion(criterion)
+    return rank(list(fit_each(likelihood, models, starts=starts, progress=progress)), criterion)
+
+
+def fit_each(
+    likelihood: Likelihood,
+    models: Iterable[Model],
+    *,
+    starts: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Fit]:
+    """Models that are congruent for all values share one search."""
+    seen: Counter[str] = Counter()
+    questions = []
+    for model in models:
+        seen[model.name] += 1
+        name = model.name if seen[model.name] == 1 else f"{model.name} ({seen[model.name]})"
+        questions.append(likelihood.with_model(model.named(name)))
+
+    def report(done: int, share: float) -> None:
+        if progress:
+            progress((done + share) / len(questions))
+
+    fits: list[Fit] = []
+    for done, question in enumerate(questions):
+        model = question.model
+        for earlier in fits:
+            if congruent(earlier.model, model, structural=True):
+                values = {k: earlier.parameters[k] for k in question.reduction.model.parameters}
+                same = question.with_model(model.with_values(**values))
+                if math.isclose(same(), earlier.log_likelihood, abs_tol=1e-7):  # roots may differ
+                    fits.append(Fit(same, same(), earlier.peaks, earlier.at_limit))
+                    break
+        else:
+            fits.append(question.fit(starts=starts, progress=partial(report, done)))
+        yield fits[-1]
+
+
+def checked_criterion(criterion: str) -> str:
+    for name in CRITERIA:
+        if name.lower() == criterion.lower():
+            return name
+    raise InputError(f"the criterion is one of {', '.join(CRITERIA)}, not {quoted(criterion)}")
+
+
+def rank(fits: Sequence[Fit], criterion: str = "AIC") -> Comparison:
+    """The table for fits to the same data. A class's member with the fewest states stands for it."""
+    criterion = checked_criterion(criterion)
+    if not fits:
+        raise InputError("there are no models to compare")
+    if len({_data_of(fit.likelihood) for fit in fits}) > 1:
+        raise InputError("fits can be compared only on one tree, trait, sampling and conditioning")
+    classes: list[list[Fit]] = []
+    for fit in sorted(fits, key=lambda it: len(it.model.states)):
+        members = next((it for it in classes if _same_class(it[0], fit)), None)
+        if members is None:
+            classes.append(members := [])
+        members.append(fit)
+    scores = np.array([getattr(members[0], criterion.lower()) for members in classes])
+    if scores.min() == math.inf:
+        raise InputError("AICc needs at least two more tips than parameters")
+    deltas = scores - scores.min()
+    weights = np.exp(-deltas / 2) / np.exp(-deltas / 2).sum()
+    entries = []
+    for k in np.argsort(scores, kind="stable"):
+        first, *others = classes[k]
+        entries.append(Entry(first, None, float(deltas[k]), float(weights[k])))
+        for fit in others:
+            delta = getattr(fit, criterion.lower()) - scores.min()
+            entries.append(Entry(fit, first.model.name, float(delta), None))
+    return Comparison(tuple(entries), criterion)
+
+
+def _data_of(likelihood: Likelihood) -> tuple[object, ...]:
+    states, ages = likelihood.tip_states, likelihood.tree.ages.tobytes()
+    sampling = frozenset(zip(likelihood.model.labels, likelihood.fractions, strict=True))
+    if states is None:
+        sampling = frozenset(likelihood.fractions)
+    return ages, states and tuple(states), sampling, likelihood.condition_on_survival
+
+
+def _same_class(first: Fit, second: Fit) -> bool:
+    """Congruent for all values, or alike but for their parameters' names."""
+    return congruent(first.model, second.model, structural=True) or (
+        first.parameter_count == second.parameter_count
+        and abs(first.log_likelihood - second.log_likelihood) < 1e-4
+        and congruent(first.model, second.model, tolerance=_FITTED_TOLERANCE)
+    )

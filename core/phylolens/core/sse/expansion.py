@@ -1,0 +1,260 @@
+"""Hidden expansions: larger models that lump back to a given one, and so share its likelihood."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import combinations_with_replacement, count, islice, permutations, product
+
+import numpy as np
+
+from ..errors import InputError, quoted
+from .lumping import TOLERANCE, congruent, reduce
+from .model import EXTINCTION, MAX_STATES, SPECIATION, TRANSITION, Event, Model
+from .rates import Rate
+
+KINDS = ("equivalent", "super", "sub")
+MAX_EVENTS = 2_000_000
+
+Copies = int | Mapping[str, int]  # of every state, or of each named one
+Seed = int | np.random.Generator | None
+Outcome = tuple[str, ...]
+# Given an event, the number of the parent's copy and the outcomes on offer: how to share it out.
+Spread = Callable[[Event, int, list[Outcome]], Iterable[tuple[Outcome, Rate]]]
+
+
+@dataclass(frozen=True)
+class EqualRates:
+    """Every speciation and transition rate as a whole multiple of one exact `rate`."""
+
+    rate: Fraction
+    multiples: Mapping[Event, int]
+
+    @property
+    def copies_for_transitions(self) -> int:
+        """The paper's N_Q."""
+        return max([1, *(n for event, n in self.multiples.items() if len(event) == TRANSITION)])
+
+    @property
+    def copies_for_speciation(self) -> int:
+        """The paper's N_Λ: N copies offer N (N + 1) / 2 pairs, or N² if the daughters differ."""
+        splits = [(e, n) for e, n in self.multiples.items() if len(e) == SPECIATION]
+        needs = (
+            (math.isqrt(8 * n - 7) + 1) // 2 if event[1] == event[2] else math.isqrt(n - 1) + 1
+            for event, n in splits
+        )
+        return max([1, *needs])
+
+    @property
+    def copies(self) -> int:
+        return max(self.copies_for_transitions, self.copies_for_speciation)
+
+
+def expand(
+    model: Model,
+    copies: Copies = 2,
+    *,
+    kind: str = "equivalent",
+    preserve_waiting_times: bool = True,
+    seed: Seed = None,
+) -> Model:
+    """A congruent model with hidden copies of the states, named A.1, A.2, ...
+
+    An "equivalent" expansion has the same parameters: each copy's events lead to the like copy,
+    or with a `seed` to a random one. A "super" expansion splits each transition by a new share.
+    A "sub" expansion has one rate `r` for speciation and transitions, and holds only at the
+    current values. Unless waiting times are preserved, copies also turn into one another.
+    """
+    if kind not in KINDS:
+        raise InputError(f"an expansion is {', '.join(KINDS)}, not {quoted(kind)}")
+    random, parameters = np.random.default_rng(seed), dict(model.parameters)
+    shares = (name for k in count(1) if (name := f"share{k}") not in parameters)
+
+    def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
+        if seed is None:
+            first = tuple(names[state][copy % len(names[state])] for state in event[1:])
+        else:
+            first = outcomes[random.integers(len(outcomes))]
+        rate, others = model.rates[event], [it for it in outcomes if it != first]
+        if kind == "equivalent" or not others or (len(event) == SPECIATION and has_transitions):
+            return [(first, rate)]
+        parameters[share := next(shares)] = 0.5 if seed is None else random.uniform(0.1, 0.9)
+        other = others[0 if seed is None else random.integers(len(others))]
+        return [(first, rate * f"(1-{share})"), (other, rate * share)]
+
+    names = _copy_names(model, copies)
+    has_transitions = any(len(it) == TRANSITION and len(names[it[1]]) > 1 for it in model.rates)
+    if kind == "sub":
+        expanded = _with_one_rate(model, equal_rates(model), names)
+    else:
+        expanded = _expanded(model, names, spread, parameters)
+    if not preserve_waiting_times:
+        moves = (move for block in names.values() for move in permutations(block, 2))
+        expanded = _with_hidden_moves(expanded, moves, _unused("q_hidden", expanded))
+    return expanded.named(f"{model.name}, {kind} expansion")
+
+
+def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -> Model:
+    """A random member of the model's class, which stays in it for all parameter values."""
+    base, random = reduce(model, structural=True).model, np.random.default_rng(seed)
+    if most_copies < 1:
+        raise InputError(f"a state needs at least one copy, not {most_copies}")
+    names = _copy_names(base, {s: int(random.integers(most_copies)) + 1 for s in base.states})
+
+    def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
+        # Sixteenths add up exactly.
+        parts = random.multinomial(16, random.dirichlet(np.full(len(outcomes), 0.5))) / 16
+        rate = base.rates[event]
+        return [(it, rate * part) for it, part in zip(outcomes, parts, strict=True) if part]
+
+    member = _expanded(base, names, spread, base.parameters)
+    moves = [move for block in names.values() for move in permutations(block, 2)]
+    paces = [rate for event, rate in base.rates.items() if len(event) != EXTINCTION] or [Rate()]
+    extra = {it: paces[random.integers(len(paces))] * (random.integers(4) / 4) for it in moves}
+    return replace(member, rates={**member.rates, **extra}, name=f"{model.name}, random member")
+
+
+def trait_dependent_twin(model: Model) -> Model:
+    """A congruent model with the same parameters that reads as trait-dependent.
+
+    Each state has two copies. Every change of the trait also swaps the copy, as in the paper's
+    COR8-C, and under the last label every split swaps one daughter's.
+    """
+    base = reduce(model, structural=True).model
+    names, label = _copy_names(base, 2), dict(zip(base.states, base.observed, strict=True))
+
+    def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
+        *kept, last = event[1:]
+        swaps = label[event[0]] == base.labels[-1] if kept else label[event[0]] != label[last]
+        outcome = (*(names[state][copy] for state in kept), names[last][copy ^ swaps])
+        return [(outcome, base.rates[event])]
+
+    return _expanded(base, names, spread, base.parameters).named(f"twin of {model.name}")
+
+
+def equal_rates(model: Model, rate: Fraction | float | None = None) -> EqualRates:
+    """Rates are read as decimals of up to 12 digits. By default `rate` is their greatest divisor."""
+    exact = {event: _exact(value) for event, value in _moving(model).items()}
+    denominator = math.lcm(*(it.denominator for it in exact.values()))
+    divisor = Fraction(math.gcd(*(int(it * denominator) for it in exact.values())), denominator)
+    unit = divisor if rate is None else _exact(rate)
+    if unit <= 0 or (divisor / unit).denominator != 1:
+        raise InputError(f"the common rate must divide {float(divisor):g}, unlike {float(unit):g}")
+    return EqualRates(unit, {event: int(value / unit) for event, value in exact.items()})
+
+
+def equal_rate_expansion(model: Model, rate: Fraction | float | None = None) -> Model:
+    """The paper's EHE: congruent at the current values, with every λ and q equal to `r`."""
+    plan = equal_rates(model, rate)
+    if plan.copies * len(model.states) > MAX_STATES:
+        raise InputError(
+            f"these rates need {plan.copies:,} copies of each state, past the limit of "
+            f"{MAX_STATES} states; round them, or take a semi-congruent model"
+        )
+    return _with_one_rate(model, plan, _copy_names(model, plan.copies)).named(f"EHE of {model.name}")
+
+
+def semi_congruent(model: Model, copies: int = 2) -> Model:
+    """The equal-rate expansion, with at most this many copies, of the nearest rounded rates."""
+    if not 1 <= copies * len(model.states) <= MAX_STATES:
+        raise InputError(f"{copies} copies are not between one and the limit of {MAX_STATES} states")
+    rates = _moving(model)
+    values = np.array(list(rates.values()))
+    pairs = copies * (copies + 1) // 2
+    most = [copies if len(e) == TRANSITION else pairs if e[1] == e[2] else copies**2 for e in rates]
+    units = np.geomspace(values.min() / max(most), values.max(), 400)
+    multiples = np.clip(np.rint(values / units[:, None]), 1, most)
+    logs = np.log(values / multiples)
+    best = logs.var(axis=1).round(12).argmin()
+    whole = multiples[best].astype(int) // math.gcd(*multiples[best].astype(int))
+    unit = _exact(float(f"{np.exp(np.log(values / whole).mean()):.6g}"))
+    plan = EqualRates(unit, dict(zip(rates, whole.tolist(), strict=True)))
+    expanded = _with_one_rate(model, plan, _copy_names(model, plan.copies))
+    return expanded.named(f"semi-congruent {model.name}")
+
+
+def classify_expansion(base: Model, expanded: Model) -> tuple[str, bool]:
+    """Its kind, by the parameters outside the blocks, and whether it preserves waiting times."""
+    if not congruent(base, expanded):
+        raise InputError(f"{expanded.name} is not congruent with {base.name}")
+
+    def outside(model: Model) -> tuple[int, bool]:
+        block = {state: k for k, states in enumerate(reduce(model).partition) for state in states}
+        inner = {e for e in model.rates if len(e) == TRANSITION and block[e[0]] == block[e[1]]}
+        names = set().union(*(rate.names for e, rate in model.rates.items() if e not in inner))
+        scale = TOLERANCE * max(model.values.values(), default=0)
+        return len(names), all(model.values[event] <= scale for event in inner)
+
+    (before, _), (after, preserving) = outside(base), outside(expanded)
+    return KINDS[int(np.sign(after - before))], preserving
+
+
+def _exact(value: Fraction | float) -> Fraction:
+    if not math.isfinite(value):
+        raise InputError(f"the common rate must be finite, not {value}")
+    return value if isinstance(value, Fraction) else Fraction(f"{value:.12g}")
+
+
+def _moving(model: Model) -> dict[Event, float]:
+    rates = {e: value for e, value in model.values.items() if len(e) != EXTINCTION and value}
+    if not rates:
+        raise InputError(f"{model.name} has no speciation or transition rate above zero")
+    return rates
+
+
+def _unused(name: str, model: Model) -> str:
+    return next(it for k in count() if (it := name + "_" * k) not in model.parameters)
+
+
+def _copy_names(model: Model, copies: Copies) -> dict[str, list[str]]:
+    counts = dict(copies) if isinstance(copies, Mapping) else dict.fromkeys(model.states, copies)
+    for state in counts.keys() - set(model.states):
+        raise InputError(f"{quoted(state)} is not a state of {model.name}")
+    counts = {state: counts.get(state, 1) for state in model.states}
+    if min(counts.values()) < 1 or sum(counts.values()) > MAX_STATES:
+        raise InputError(f"each state needs a copy, and a model takes up to {MAX_STATES} states")
+    return {state: [f"{state}.{k + 1}" for k in range(n)] for state, n in counts.items()}
+
+
+def _expanded(
+    model: Model, names: Mapping[str, list[str]], spread: Spread, parameters: Mapping[str, float]
+) -> Model:
+    rates: dict[Event, Rate] = {}
+    for event, rate in model.rates.items():
+        blocks = [names[state] for state in event[1:]]
+        alike = len(event) == SPECIATION and event[1] == event[2]
+        offered = combinations_with_replacement(blocks[0], 2) if alike else product(*blocks)
+        outcomes: list[Outcome] = list(islice(offered, MAX_EVENTS))
+        for copy, name in enumerate(names[event[0]]):
+            parts = spread(event, copy, outcomes) if blocks else [((), rate)]
+            rates |= {(name, *outcome): part for outcome, part in parts}
+            if len(rates) > MAX_EVENTS:
+                raise InputError(f"the expansion is past the limit of {MAX_EVENTS:,} rates")
+    states = tuple(name for block in names.values() for name in block)
+    observed = tuple(model.observed[model.index[s]] for s in names for _ in names[s])
+    return Model(states, observed, parameters, rates)
+
+
+def _with_one_rate(model: Model, plan: EqualRates, names: Mapping[str, list[str]]) -> Model:
+    """Deal each rate out in units of r. With too few outcomes, some get more than one."""
+    dying = replace(model, rates={e: it for e, it in model.rates.items() if len(e) == EXTINCTION})
+    unit = _unused("r", dying)
+    times: dict[int, Rate] = defaultdict(Rate)
+
+    def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
+        each, spare = divmod(plan.multiples.get(event, 0), len(outcomes))
+        for n in (each, each + 1):
+            times[n] = times[n] or Rate.of(unit) * n
+        own = tuple(names[state][copy % len(names[state])] for state in event[1:])
+        first = outcomes.index(own) if len(outcomes) < 1000 else 0
+        dealt = range(len(outcomes) if each else spare)
+        return [(outcomes[(first + k) % len(outcomes)], times[each + (k < spare)]) for k in dealt]
+
+    return _expanded(model, names, spread, {unit: float(plan.rate), **dying.parameters})
+
+
+def _with_hidden_moves(model: Model, moves: Iterable[Event], name: str) -> Model:
+    pace = float(model.speciation_rates.mean()) / 2 or 0.1
+    rates = {**model.rates, **dict.fromkeys(moves, Rate.of(name))}
+    return replace(model, parameters={**model.parameters, name: pace}, rates=rates)

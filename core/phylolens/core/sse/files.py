@@ -1,0 +1,120 @@
+"""Models by name, and model files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, quoted
+from ..io import documents
+from ..io.files import Source, about, name_of, read_bytes, write_whole
+from . import builders
+from .model import EXTINCTION, SPECIATION, TRANSITION, Model
+from .paper import paper_models
+
+FORMAT, VERSION = "phylolens-sse", 1
+
+Labels = Sequence[str] | None
+
+
+def _equal_rates(labels: Labels) -> Model:
+    model = builders.musse(labels or 2)
+    stems = {"speciation": "lambda", "extinction": "mu"}
+    ties = {name: stems[role] for name, role in model.roles.items() if role in stems}
+    return model.constrain(**ties).named("equal rates")
+
+
+def _geosse(labels: Labels) -> Model:
+    """The widespread state is diversitree's "0", or else has the longest name."""
+    return builders.geosse(sorted(labels or ("AB", "A", "B"), key=lambda it: (-len(it), it)))
+
+
+_STANDARD: dict[str, Callable[[Labels], Model]] = {
+    "BiSSE": lambda labels: builders.bisse(labels or 2),
+    "equal rates": _equal_rates,
+    "MuSSE": lambda labels: builders.musse(labels or 3),
+    "HiSSE": lambda labels: builders.hisse(labels or 2),
+    "CID-2": lambda labels: builders.cid(labels or 2, 2),
+    "CID-4": lambda labels: builders.cid(labels or 2, 4),
+    "ClaSSE": lambda labels: builders.classe(labels or 2),
+    "BiSSE-ness": lambda labels: builders.bisseness(labels or 2),
+    "GeoSSE": _geosse,
+    "MiSSE": lambda labels: builders.misse(),
+    "birth-death": lambda labels: builders.birth_death(),
+}
+_paper = cache(paper_models)
+
+
+def names() -> list[str]:
+    """The standard models, then the paper's."""
+    return [*_STANDARD, *_paper()]
+
+
+def load(source: Source, labels: Labels = None) -> Model:
+    """A model by one of `names()`, in any letter case, or from a file.
+
+    A named model is built for these trait `labels`. A file keeps its own.
+    """
+    if isinstance(source, str):
+        keys = {_key(name): name for name in names()}
+        if name := keys.get(_key(source)):
+            return _named(name, labels)
+        if not Path(source).suffix and not Path(source).exists():
+            raise InputError(f"{quoted(source)} is no file, nor one of {', '.join(names())}")
+    with about(source):
+        document = documents.parse(read_bytes(source))
+        return from_document(document, name_of(source).split(".")[0])
+
+
+def _key(name: str) -> str:
+    return name.casefold().replace("_", "-").replace(" ", "-")
+
+
+def _named(name: str, labels: Labels) -> Model:
+    if name in _STANDARD:
+        return _STANDARD[name](labels)
+    model = _paper()[name]
+    if labels is None or len(model.labels) == 1:
+        return replace(model)
+    if len(labels) != 2:
+        raise InputError(f"{name} needs a trait with two states, not {len(labels)}")
+    return replace(model, observed=tuple(labels[int(label)] for label in model.observed))
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    write_whole(path, documents.render(to_document(model)))
+
+
+def to_document(model: Model) -> dict[str, Any]:
+    def rows(kind: int) -> list[list[Any]]:
+        return [[*event, rate.saved] for event, rate in model.rates.items() if len(event) == kind]
+
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": model.name,
+        "states": list(model.states),
+        "observed": list(model.observed),
+        "parameters": dict(model.parameters),
+        "speciation": rows(SPECIATION),
+        "extinction": dict.fromkeys(model.states, 0) | dict(rows(EXTINCTION)),
+        "transitions": rows(TRANSITION),
+    }
+
+
+def from_document(document: object, name: str = "model") -> Model:
+    kinds = {
+        "states": list,
+        "observed": list,
+        "parameters": dict,
+        "speciation": list,
+        "extinction": dict,
+        "transitions": list,
+    }
+    found = documents.checked(document, FORMAT, VERSION, kinds)
+    for key, kind in kinds.items():
+        if not isinstance(found[key], kind):
+            raise InputError(f"{key} must be {'a list' if kind is list else 'a JSON object'}")
+    return Model.from_rows(**{key: found[key] for key in kinds}, name=str(found.get("name", name)))

@@ -1,0 +1,193 @@
+"""The likelihood of a time tree and its tips' states."""
+
+import copy
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, distributions
+from ..compute.lanes import WIDTH
+from ..compute.surface import Axis, Surface
+from ..compute.threads import Progress
+from ..errors import InputError, quoted
+from ..tree import Tree
+from . import kernels
+from .lumping import Reduction, reduce
+from .model import Model
+from .plan import Plan, Tables
+from .sweep import MAX_REACH
+from .timetree import TimeTree, time_tree
+from .tips import Sampling, Traits, match_tips, sampling_fractions, tip_states
+
+if TYPE_CHECKING:
+    from .ancestry import Ancestry
+    from .fitting import Fit
+
+ROOTS = ("irreducible", "observed", "equal")
+Root = str | Sequence[float] | Mapping[str, float]
+
+_MOST_STATES_IN_LANES = 6  # beyond this a row fills the lanes, and takes less cache
+
+
+class Likelihood:
+    """Call it for the log-likelihood, with keywords for parameters that differ from the model's.
+
+    The density is that of the crown tree with no factor for labels or orientation, as in
+    diversitree's BiSSE. Impossible data give minus infinity.
+
+    `root` weighs the states at the root: "observed" by each one's share of the likelihood,
+    "equal", listed weights, or "irreducible", which is "observed" on the structurally
+    irreducible model, so that congruent models agree. `condition_on_survival` divides by the
+    chance that the root splits and both sides leave sampled tips. With `lump`, the work is done on
+    the irreducible model, which gives the same value sooner.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        tree: Tree | TimeTree,
+        traits: Traits | None = None,
+        *,
+        sampling: Sampling = None,
+        root: Root | None = "irreducible",
+        condition_on_survival: bool = True,
+        lump: bool = True,
+    ) -> None:
+        self.tree = time_tree(tree)
+        self.tip_states = None if traits is None else tip_states(self.tree.tree, traits)
+        self.sampling, self.root = sampling, "irreducible" if root is None else root
+        self.condition_on_survival, self.lump = bool(condition_on_survival), lump
+        self._adopt(model)
+
+    def _adopt(self, model: Model) -> None:
+        self._set_values(model)
+        self.reduction: Reduction = reduce(model, structural=True)
+        self.tips = match_tips(self.tree.tree, self.tip_states, model.labels)
+        self.fractions = sampling_fractions(self.sampling, model.labels)
+        self._weights = self._root_weights()
+        self._tables: dict[tuple[Any, ...], Tables] = {}
+        self._places = {name: place for place, name in enumerate(model.parameters)}
+
+    def _set_values(self, model: Model) -> None:
+        self.model, self.point = model, np.array(list(model.parameters.values()), dtype=float)
+
+    def with_model(self, model: Model, **changes: Any) -> "Likelihood":
+        """The same data under another model, or other `sampling`, `root` or `lump`."""
+        other = copy.copy(self)
+        vars(other).update(changes)
+        mine, theirs = (
+            (it.states, it.observed, list(it.parameters), it.rates) for it in (self.model, model)
+        )
+        if mine == theirs and not changes:
+            other._set_values(model)
+        else:
+            other._adopt(model)
+        return other
+
+    def __call__(self, /, **values: float) -> float:
+        at, integers, floats = self.tables(WIDTH)
+        point, memory = self.point_at(values), np.empty(at.size + 8)
+        value = kernels.at_point(at, integers, floats, point, memory, 0)[0]
+        if math.isnan(value):
+            raise self.too_fast()
+        return value
+
+    def too_fast(self) -> InputError:
+        return InputError(
+            f"the rates are too high for a tree of height {self.tree.height:g}: "
+            f"a state's 3λ + μ + 2q may be up to {MAX_REACH / self.tree.height:.3g}"
+        )
+
+    def point_at(self, values: Mapping[str, float]) -> Floats:
+        """All parameters' values in the model's order, with these changed."""
+        point = self.point.copy()
+        for name, value in values.items():
+            is_plain = type(value) is float and 0 <= value <= 1 and name in self._places
+            value = value if is_plain else self.model.checked_value(name, value)
+            point[self._places[name]] = value
+        return point
+
+    def at_points(
+        self, points: ArrayLike, *, device: str = "auto", progress: Progress | None = None
+    ) -> Floats:
+        """For many rows of parameter values, on all cores or a GPU. NaN where rates are too high."""
+        from .surfaces import at_points
+
+        return at_points(self, points, device, progress)
+
+    def on_this_thread(self, points: Floats) -> Floats:
+        """`at_points` for rows that are known to be valid."""
+        values = np.full(len(points), np.nan)
+        if len(self._working_model.states) <= _MOST_STATES_IN_LANES:
+            at, integers, floats = self.tables(1)
+            kernels.at_points(at, integers, floats, points, np.empty(at.size * WIDTH + 8), values)
+        # One point past the limit takes its whole group with it.
+        for row in np.flatnonzero(np.isnan(values)) if math.isnan(values.max()) else ():
+            at, integers, floats = self.tables(WIDTH)
+            memory = np.empty(at.size + 8)
+            values[row] = kernels.at_point(at, integers, floats, points[row], memory, 0)[0]
+        return values
+
+    def fit(self, **options: Any) -> "Fit":
+        """Maximum likelihood over all the model's parameters; see `fitting.fit`."""
+        from .fitting import fit
+
+        return fit(self, **options)
+
+    def ancestral_states(self, /, **values: float) -> "Ancestry":
+        """The marginal probability of each state at every node, tips included."""
+        from .ancestry import reconstruct
+
+        return reconstruct(self.with_model(self.model.with_values(**values)) if values else self)
+
+    def surface(self, x: Axis | str, y: Axis | str, points: int = 65, **options: Any) -> Surface:
+        """Over two parameters, with the rest held; see `surfaces.sharpening_surfaces`."""
+        from .surfaces import whole_surface
+
+        return whole_surface(self, x, y, points, **options)
+
+    def surfaces(
+        self, x: Axis | str, y: Axis | str, points: int = 65, **options: Any
+    ) -> Iterator[Surface]:
+        """The same, coarse at first and then ever finer."""
+        from .surfaces import sharpening_surfaces
+
+        return sharpening_surfaces(self, x, y, points, **options)
+
+    @property
+    def _working_model(self) -> Model:
+        return self.reduction.model if self.lump else self.model
+
+    def tables(self, pack: int, every_tip: bool = False) -> Tables:
+        """For `every_tip`, the tables have all the model's states, and a slot for each tip."""
+        if (pack, every_tip) not in self._tables:
+            model, weights = self.model if every_tip else self._working_model, self._weights
+            if len(model.states) < len(weights):
+                blocks = self.reduction.partition
+                weights = np.array([sum(weights[self.model.index[s]] for s in b) for b in blocks])
+            label_of = np.array([self.model.labels.index(label) for label in model.observed])
+            by_data = isinstance(self.root, str) and self.root != "equal"
+            plan = Plan(
+                model, tuple(self._places), self.tree, self.tips, label_of, self.fractions,
+                weights, by_data, self.condition_on_survival,
+            )  # fmt: skip
+            slots = len(self.tips.classes) + len(self.tips.allowed) if every_tip else None
+            self._tables[pack, every_tip] = plan.tables(pack, slots)
+        return self._tables[pack, every_tip]
+
+    def _root_weights(self) -> Floats:
+        """Each state's weight, which "observed" and "irreducible" then multiply by its D."""
+        states, root = self.model.states, self.root
+        if isinstance(root, str):
+            if root not in ROOTS:
+                raise InputError(f"root must be {', '.join(ROOTS)} or weights, not {quoted(root)}")
+            sizes = {state: len(block) for block in self.reduction.partition for state in block}
+            return np.array([1 / sizes[s] if root == "irreducible" else 1.0 for s in states])
+        if isinstance(root, Mapping):
+            for state in root.keys() - set(states):
+                raise InputError(f"root names {quoted(state)}, which is not a state")
+            root = [root.get(state, 0.0) for state in states]
+        return distributions("root", root, (len(states),))

@@ -1,0 +1,223 @@
+"""The HiClaSSE model of Tarasov and Uyeda, of which the other SSE models are special cases."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, read_only
+from ..errors import InputError, quoted
+from .rates import Rate, checked_number, is_name, name_in
+
+# (state,) dies; (state, new) changes along a branch; (parent, left, right) splits.
+Event = tuple[str, ...]
+EXTINCTION, TRANSITION, SPECIATION = 1, 2, 3
+
+MAX_STATES = 4096
+
+
+def describe(event: Event) -> str:
+    """The event's symbol: μ(A), q(A→B) or λ(A→B,C)."""
+    symbol, outcome = "μqλ"[len(event) - 1], ",".join(event[1:])
+    return f"{symbol}({event[0]}→{outcome})" if outcome else f"{symbol}({event[0]})"
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """States, the label that each shows at a tip, and the rate of each event.
+
+    States that share a label are hidden from one another. A pair of daughters is unordered and
+    stands once, as in diversitree's ClaSSE. Events that are not listed have rate zero. Rates are
+    per lineage and per unit of the tree's time.
+    """
+
+    states: tuple[str, ...]
+    observed: tuple[str, ...]
+    parameters: Mapping[str, float]
+    rates: Mapping[Event, Rate]
+    name: str = field(default="model", compare=False)
+
+    def __post_init__(self) -> None:
+        for names in ("states", "observed"):
+            object.__setattr__(self, names, tuple(map(str, getattr(self, names))))
+        if not 1 <= len(self.states) <= MAX_STATES:
+            raise InputError(f"a model has 1 to {MAX_STATES} states, not {len(self.states)}")
+        if len(self.observed) != len(self.states):
+            found = f"{len(self.observed)} for {len(self.states)} states"
+            raise InputError(f"each state needs one observed label, but there are {found}")
+        if len(self.index) < len(self.states):
+            raise InputError(f"two states are named {quoted(Counter(self.states).most_common()[0][0])}")
+        rates = _checked_rates(self.rates.items(), self.index)
+        used = set().union(*(rate.names for rate in set(rates.values())))
+        for name in self.parameters:
+            if not is_name(name):
+                raise InputError(f"{quoted(name)} cannot name a parameter: use a word, like q01")
+        for name in sorted(used - set(self.parameters)):
+            event = next(event for event, rate in rates.items() if name in rate.names)
+            raise InputError(f"{describe(event)} uses {quoted(name)}, which is not a parameter")
+        object.__setattr__(self, "rates", rates)
+        values = {name: self.checked_value(name, value) for name, value in self.parameters.items()}
+        object.__setattr__(self, "parameters", {k: v for k, v in values.items() if k in used})
+
+    @classmethod
+    def from_rows(
+        cls,
+        states: Sequence[str],
+        observed: Sequence[str],
+        parameters: Mapping[str, float],
+        speciation: Iterable[Sequence[Any]],
+        extinction: Mapping[str, Any],
+        transitions: Iterable[Sequence[Any]],
+        name: str = "model",
+    ) -> "Model":
+        """As in a model file: rows are [parent, left, right, rate] and [state, new, rate]."""
+        events = [((str(state),), rate) for state, rate in extinction.items()]
+        for rows, size, what in ((speciation, 4, "speciation"), (transitions, 3, "transitions")):
+            for row in rows:
+                if not isinstance(row, (list, tuple)) or len(row) != size:
+                    raise InputError(f"a row of {what} has {size} entries, unlike {quoted(row)}")
+                events.append((tuple(map(str, row[:-1])), row[-1]))  # type: ignore[arg-type]
+        index = {str(state): place for place, state in enumerate(states)}
+        return cls(tuple(states), tuple(observed), parameters, _checked_rates(events, index), name)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value:.4g}" for name, value in self.parameters.items())
+        return f"<{self.name}: {len(self.states)} states; {values or 'no parameters'}>"
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {state: place for place, state in enumerate(self.states)}
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The distinct observed labels."""
+        return tuple(dict.fromkeys(self.observed))
+
+    @cached_property
+    def shares(self) -> frozenset[str]:
+        """The parameters that stand in a `(1-name)`, and so lie between 0 and 1."""
+        terms = (term for rate in set(self.rates.values()) for term in rate.terms)
+        return frozenset(name_in(f) for factors, _ in terms for f in factors if f[0] == "(")
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Each parameter is a "speciation", "extinction" or "transition" rate, or a unitless
+        "share" or "ratio" that multiplies one."""
+        roles = {name: "share" if name in self.shares else "ratio" for name in self.parameters}
+        kinds = {(len(event), rate) for event, rate in self.rates.items()}
+        for kind, role in ((TRANSITION, "transition"), (EXTINCTION, "extinction"), (3, "speciation")):
+            for factors, _ in (term for size, rate in kinds if size == kind for term in rate.terms):
+                rest = [factor for factor in factors if name_in(factor) not in self.shares]
+                if len(rest) == 1:
+                    roles[rest[0]] = role
+        return roles
+
+    @cached_property
+    def values(self) -> dict[Event, float]:
+        """The rate of each event at the current parameter values."""
+        known = {rate: rate.at(self.parameters) for rate in set(self.rates.values())}
+        return {event: known[rate] for event, rate in self.rates.items()}
+
+    @cached_property
+    def speciation_rates(self) -> Floats:
+        """Each state's total, over all pairs of daughters."""
+        return self._totals(SPECIATION)
+
+    @cached_property
+    def extinction_rates(self) -> Floats:
+        return self._totals(EXTINCTION)
+
+    @cached_property
+    def transition_matrix(self) -> Floats:
+        """Q, with rows that sum to zero."""
+        matrix = np.diag(-self._totals(TRANSITION))
+        for event, value in self.values.items():
+            if len(event) == TRANSITION:
+                matrix[self.index[event[0]], self.index[event[1]]] = value
+        return read_only(matrix)
+
+    def _totals(self, kind: int) -> Floats:
+        totals = np.zeros(len(self.states))
+        for event, value in self.values.items():
+            totals[self.index[event[0]]] += value * (len(event) == kind)
+        return read_only(totals)
+
+    def checked_name(self, name: str) -> str:
+        if name not in self.parameters:
+            known = quoted(", ".join(self.parameters) or "none", 200)[1:-1]
+            raise InputError(f"{self.name} has no parameter {quoted(name)}; it has {known}")
+        return name
+
+    def checked_value(self, name: str, value: object) -> float:
+        number = checked_number(self.checked_name(name), value)
+        if number > 1 and name in self.shares:
+            raise InputError(f"{name} is a share, from 0 to 1, not {number:g}")
+        return number
+
+    def with_values(self, /, **values: float) -> "Model":
+        """The same formulas at other parameter values."""
+        checked = {name: self.checked_value(name, value) for name, value in values.items()}
+        return replace(self, parameters={**self.parameters, **checked})
+
+    def constrain(self, /, **rules: str | float) -> "Model":
+        """Tie parameters to others, or fix them: `constrain(mu1="mu0", q01=0.1, q10=0)`.
+
+        A name that the model lacks becomes a new parameter, as in `q01="q", q10="q"`.
+        """
+        formulas = {self.checked_name(name): Rate.of(rule, name) for name, rule in rules.items()}
+        formulas = {name: rule for name, rule in formulas.items() if str(rule) != name}
+        parameters = dict(self.parameters)
+        for name, formula in formulas.items():
+            parameters = _with_new_names(parameters, formula, self.parameters[name])
+        for _ in formulas:  # a rule may name a parameter that another rule ties
+            if any(rule.names & set(formulas) for rule in formulas.values()):
+                formulas = {name: rule.substituted(formulas) for name, rule in formulas.items()}
+            for name in (name for name, rule in formulas.items() if name in rule.names):
+                raise InputError(f"the constraints tie {name} to itself")
+        known = {rate: rate.substituted(formulas) for rate in set(self.rates.values())}
+        rates = {event: known[rate] for event, rate in self.rates.items()}
+        return replace(self, parameters=parameters, rates=rates)
+
+    def with_rate(self, event: Sequence[str], rate: Rate | str | float) -> "Model":
+        """Give one event its own number or formula. A new name keeps the event's present rate."""
+        (event,) = _checked_rates([(tuple(event), 1.0)], self.index)
+        formula = Rate.of(rate, describe(event))
+        present = self.values.get(event) or 0.1 * float(self.speciation_rates.max())
+        parameters = _with_new_names(self.parameters, formula, present)
+        return replace(self, parameters=parameters, rates={**self.rates, event: formula})
+
+    def named(self, name: str) -> "Model":
+        return replace(self, name=name)
+
+
+def _with_new_names(known: Mapping[str, float], formula: Rate, wanted: float) -> dict[str, float]:
+    """Starting values for the formula's new names. A lone one makes it come out as `wanted`."""
+    new = sorted(formula.names - set(known))
+    values = {**known, **dict.fromkeys(new, 0.5)}
+    if len(new) == 1 and f"(1-{new[0]})" not in str(formula):
+        low, high = (formula.at({**values, new[0]: end}) for end in (0.0, 1.0))
+        values[new[0]] = max(wanted - low, 0.0) / (high - low) if high > low else 0.5
+    return values
+
+
+def _checked_rates(
+    events: Iterable[tuple[Event, Any]], index: Mapping[str, int]
+) -> dict[Event, Rate]:
+    rates: dict[Event, Rate] = {}
+    for event, rate in events:
+        if not EXTINCTION <= len(event) <= SPECIATION:
+            raise InputError(f"an event names one to three states, unlike {quoted(event)}")
+        for state in event:
+            if state not in index:
+                raise InputError(f"{quoted(describe(event))} names {quoted(state)}, not a state")
+        if len(event) == SPECIATION and index[event[1]] > index[event[2]]:
+            event = (event[0], event[2], event[1])
+        if event in rates:
+            raise InputError(f"{describe(event)} is given twice")
+        if len(event) == TRANSITION and event[0] == event[1]:
+            raise InputError(f"{describe(event)} leads from a state to itself")
+        rates[event] = rate if isinstance(rate, Rate) else Rate.of(rate, describe(event))
+    return {event: rate for event, rate in rates.items() if rate}

@@ -1,0 +1,117 @@
+"""The likelihood at many parameter points, on all cores or on a GPU."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Integers, non_negative
+from ..compute.devices import Batch, run_on
+from ..compute.lanes import WIDTH
+from ..compute.surface import Axis, OnCuda, Surface, sharpening
+from ..compute.threads import Progress, parallel_map
+from .model import Model
+
+if TYPE_CHECKING:
+    from .likelihood import Likelihood
+
+_KERNEL = "sse"
+_CHUNK_SECONDS = 0.004
+
+
+def default_axis(model: Model, name: str, factor: float = 8.0) -> Axis:
+    """A rate from an eighth of its value to eight times it. From zero, the axis is linear."""
+    value, role = model.parameters[model.checked_name(name)], model.roles[name]
+    if role == "share":
+        return Axis(name, 0.0, 1.0, log=False)
+    if value > 0:
+        return Axis(name, value / factor, value * factor)
+    top = 1.0 if role == "ratio" else float(model.speciation_rates.max()) or 1.0
+    return Axis(name, 0.0, top, log=False)
+
+
+def at_points(
+    likelihood: "Likelihood", points: ArrayLike, device: str, progress: Progress | None
+) -> Floats:
+    model = likelihood.model
+    rows = non_negative("points", points, (None, len(model.parameters)))
+    for name, highest in zip(model.parameters, rows.max(axis=0), strict=True):
+        model.checked_value(name, highest)
+
+    def on_cpu(chosen: Integers, progress: Progress | None) -> Floats:
+        chunks = np.split(rows[chosen], range(0, len(chosen), _chunk(likelihood))[1:])
+        return np.concatenate(parallel_map(likelihood.on_this_thread, chunks, progress))
+
+    def on_cuda(chosen: Integers, progress: Progress | None) -> Floats:
+        return _on_cuda(likelihood, rows[chosen], progress)
+
+    batch = Batch(_KERNEL, len(rows), len(rows) * _seconds(likelihood), on_cpu, on_cuda)
+    return run_on(device, batch, progress)[0]
+
+
+def sharpening_surfaces(
+    likelihood: "Likelihood",
+    x: Axis | str,
+    y: Axis | str,
+    points: int = 65,
+    *,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Iterator[Surface]:
+    """Each axis is a parameter's name, or an `Axis` with its range."""
+    model = likelihood.model
+    x_axis, y_axis = (default_axis(model, it) if isinstance(it, str) else it for it in (x, y))
+    for axis in (x_axis, y_axis):
+        model.checked_value(axis.name, axis.low)
+        model.checked_value(axis.name, axis.high)
+    columns = [list(model.parameters).index(axis.name) for axis in (x_axis, y_axis)]
+
+    def rows(xs: Floats, ys: Floats) -> Floats:
+        table = np.tile(likelihood.point, (len(xs), 1))
+        table[:, columns[0]], table[:, columns[1]] = xs, ys
+        return table
+
+    def evaluate(xs: Floats, ys: Floats) -> Floats:
+        return likelihood.on_this_thread(rows(xs, ys))
+
+    on_cuda = OnCuda(
+        _KERNEL,
+        _seconds(likelihood),
+        lambda xs, ys, progress: _on_cuda(likelihood, rows(xs, ys), progress),
+    )
+    chunk = _chunk(likelihood)
+    return sharpening(
+        evaluate, x_axis, y_axis, points, chunk=chunk, progress=progress, device=device,
+        on_cuda=on_cuda,
+    )  # fmt: skip
+
+
+def whole_surface(
+    likelihood: "Likelihood",
+    x: Axis | str,
+    y: Axis | str,
+    points: int = 65,
+    *,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Surface:
+    stages = sharpening_surfaces(likelihood, x, y, points, device=device, progress=progress)
+    return deque(stages, maxlen=1)[0]
+
+
+def _seconds(likelihood: "Likelihood") -> float:
+    """Roughly what a point takes on one core."""
+    at = likelihood.tables(1).at
+    return 2e-9 * at.states**2 * (at.nodes + 250)
+
+
+def _chunk(likelihood: "Likelihood") -> int:
+    return WIDTH * max(1, round(_CHUNK_SECONDS / _seconds(likelihood) / WIDTH))
+
+
+def _on_cuda(likelihood: "Likelihood", points: Floats, progress: Progress | None) -> Floats:
+    from .gpu_points import log_likelihoods
+
+    return log_likelihoods(likelihood.tables(1), points, progress)

@@ -1,0 +1,124 @@
+"""Traits matched to a tree's tips and a model's labels, and sampling fractions."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Integers
+from ..errors import InputError, notify, quoted
+from ..io.traits import UNKNOWN, tidy_state
+from ..tree import Tree, name_key
+from .rates import checked_number
+
+Traits = Mapping[str, Any]
+Sampling = float | Sequence[float] | Mapping[str, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Tips:
+    """Tips that allow the same labels form a class, and share one vector in the likelihood."""
+
+    classes: Integers  # of each tip
+    allowed: NDArray[np.bool_]  # (classes, labels)
+
+
+def tip_states(tree: Tree, traits: Traits) -> list[str]:
+    """The text of each tip's state. A tip with no row is an error, and spare rows a notice."""
+    if not hasattr(traits, "items"):
+        raise InputError("traits must map species to states, as io.read_traits gives them")
+    rows: dict[str, str] = {}
+    for name, value in traits.items():
+        state = tidy_state(value)
+        if rows.setdefault(name_key(str(name)), state) != state:
+            raise InputError(f"the traits give {quoted(name)} two different states")
+    keys = [name_key(name) for name in tree.tip_names]
+    if absent := [key for key in keys if key not in rows]:
+        spare = {name.casefold(): name for name in rows.keys() - set(keys)}
+        for key in absent:
+            if key.casefold() in spare:
+                rows[key] = rows.pop(spare.pop(key.casefold()))
+    if missing := [name for name, key in zip(tree.tip_names, keys, strict=True) if key not in rows]:
+        raise InputError(
+            f"the trait table has no row for {_some(missing, 'tip')}; "
+            f"write {UNKNOWN} for a state that is not known"
+        )
+    if len(rows) > len(keys):
+        spare_names = sorted(rows.keys() - set(keys))
+        notify(f"the tree lacks {_some(spare_names, 'row')} of the trait table, now left out")
+    return [rows[key] for key in keys]
+
+
+def _some(names: Sequence[str], kind: str) -> str:
+    shown = ", ".join(map(quoted, names[:3]))
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return f"{kind}{'s' * (len(names) > 1)} {shown}{more}"
+
+
+def labels_of(states: Iterable[str]) -> list[str]:
+    """The distinct labels in these states, in natural order. Letter case makes no difference."""
+    texts = list(dict.fromkeys(states))
+    plain = {text.casefold() for text in texts}
+    found: dict[str, str] = {}
+    for text in texts:
+        for part in _parts(text, plain) if text != UNKNOWN else ():
+            # One letter in two cases, as in A and a, is taken as meant.
+            found.setdefault(part.casefold() if len(part) > 1 else part, part)
+    return sorted(found.values(), key=lambda it: (not it.isdecimal(), it.isdecimal() and int(it), it))
+
+
+def _parts(text: str, known: set[str]) -> list[str]:
+    """ "&" always joins states. So do "/" and "|", if what they join are states."""
+    for marks in ("[&/|]", "&"):
+        parts = [tidy_state(part) for part in re.split(marks, text)]
+        if all(part.casefold() in known for part in parts):
+            break
+    return [part for part in parts if part != UNKNOWN] or [text]
+
+
+def match_tips(tree: Tree, states: Sequence[str] | None, labels: Sequence[str]) -> Tips:
+    if states is None:
+        return Tips(np.zeros(len(tree.tips), np.int64), np.ones((1, len(labels)), bool))
+    columns = {label.casefold(): k for k, label in enumerate(labels)}
+    known = set(columns)
+    columns |= {label: k for k, label in enumerate(labels)}
+    patterns: dict[frozenset[int], int] = {}
+    class_of = {}
+    for text in dict.fromkeys(states):
+        parts = labels if text == UNKNOWN else [text] if text in columns else _parts(text, known)
+        for part in parts:
+            if part not in columns and part.casefold() not in columns:
+                hint = ", so it takes no traits" if len(labels) == 1 else ""
+                raise InputError(
+                    f"{quoted(tree.tip_names[states.index(text)])} has the state {quoted(part)}, "
+                    f"but the model knows only {quoted(', '.join(labels), 120)[1:-1]}{hint}"
+                )
+        pattern = frozenset(columns[p if p in columns else p.casefold()] for p in parts)
+        class_of[text] = patterns.setdefault(pattern, len(patterns))
+    allowed = np.array([[k in pattern for k in range(len(labels))] for pattern in patterns])
+    return Tips(np.array([class_of[text] for text in states]), allowed)
+
+
+def sampling_fractions(sampling: Sampling, labels: Sequence[str]) -> Floats:
+    """For each label, the share of living species that are in the tree."""
+    values: list[Any]
+    if sampling is None or isinstance(sampling, (Real, str)):
+        values = [1.0 if sampling is None else sampling] * len(labels)
+    elif isinstance(sampling, Mapping):
+        given = {str(label): value for label, value in sampling.items()}
+        for label in given.keys() - set(labels):
+            raise InputError(f"sampling names {quoted(label)}, not one of {', '.join(labels)}")
+        for label in set(labels) - given.keys():
+            raise InputError(f"sampling lacks a fraction for state {quoted(label)}")
+        values = [given[label] for label in labels]
+    elif len(values := list(sampling)) != len(labels):  # type: ignore[arg-type]
+        raise InputError(f"sampling needs one fraction, or one for each of {', '.join(labels)}")
+    for label, value in zip(labels, values, strict=True):
+        what = f"the sampling fraction of state {quoted(label)}"
+        if not 0 < checked_number(what, value) <= 1:
+            raise InputError(f"{what} must be above 0 and at most 1, not {float(value):g}")
+    return np.array(values, dtype=float)
