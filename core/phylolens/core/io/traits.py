@@ -4,7 +4,6 @@ import csv
 import re
 import warnings
 import zipfile
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from io import BytesIO, StringIO
@@ -18,8 +17,23 @@ UNKNOWN = "?"
 MAX_CELLS = 20_000_000
 
 _UNKNOWN_WORDS = {"", "?", "na", "n/a", "nan", "<na>", "#n/a"}
-_SPECIES_HEADINGS = ("species", "taxon", "taxa", "tip", "tiplabel", "tips", "binomial", "sp", "spp")
-_SPECIES_HEADINGS += ("speciesname", "scientificname", "genusspecies", "otu", "name", "label")
+_SPECIES_HEADINGS = (
+    "species",
+    "taxon",
+    "taxa",
+    "tip",
+    "tiplabel",
+    "tips",
+    "binomial",
+    "sp",
+    "spp",
+    "speciesname",
+    "scientificname",
+    "genusspecies",
+    "otu",
+    "name",
+    "label",
+)
 _STATE_HEADINGS = ("state", "states", "trait", "character")
 _ROWS_TO_INSPECT = 50
 
@@ -120,7 +134,10 @@ def _workbook_rows(content: bytes) -> Rows:
     import openpyxl
 
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(BytesIO(content)).infolist()) > MAX_BYTES:
+        if (
+            sum(entry.file_size for entry in zipfile.ZipFile(BytesIO(content)).infolist())
+            > MAX_BYTES
+        ):
             raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True)
@@ -194,8 +211,8 @@ def _table(rows: Rows) -> TraitTable:
 
 
 def _species_column(header: list[str], columns: list[list[str]]) -> int:
-    """Of the columns with about the most distinct values, the best headed, or the first in words."""
-    variety = [len(Counter(filter(None, column))) for column in columns]
+    """Of the columns with the most distinct values: the best headed, or the first in words."""
+    variety = [len(set(column) - {""}) for column in columns]
 
     def rank(k: int) -> tuple[bool, int, bool]:
         headings = [*_SPECIES_HEADINGS, _heading(header[k])]

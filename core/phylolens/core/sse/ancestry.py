@@ -94,9 +94,11 @@ def reconstruct(likelihood: "Likelihood") -> Ancestry:
         raise InputError(f"these data are impossible under {likelihood.model.name} at these rates")
     found, slot_of = np.empty((len(tree.tree), at.states)), np.zeros(len(tree.tree), np.int64)
     nodes = np.column_stack([tree.daughters, tree.splits])
-    slots = _descend(at, integers, floats, memory, steps, nodes, slot_of, found)
+    _descend(at, integers, floats, memory, steps, nodes, slot_of, found)
     tip_vectors = floats[at.tip_vectors :][: at.classes * at.states].reshape(-1, at.states)
-    outside = memory[slots:][: at.states * at.slot_pitch].reshape(at.states, -1)
+    outside = memory[-memory.ctypes.data % 64 // 8 + at.slots :][
+        : at.states * at.slot_pitch
+    ].reshape(at.states, -1)
     tips = tree.tree.tips
     found[tips] = outside[:, slot_of[tips]].T * tip_vectors[likelihood.tips.classes]
     np.maximum(found, 0, out=found)
@@ -105,7 +107,9 @@ def reconstruct(likelihood: "Likelihood") -> Ancestry:
 
 
 @inline
-def _split(at: Layout, integers: Span, work: Span, inside: Span, marginal: Span, is_root: bool) -> None:
+def _split(
+    at: Layout, integers: Span, work: Span, inside: Span, marginal: Span, is_root: bool
+) -> None:
     """From the chance of all else given each state, the same for the two daughters.
 
     The first is the third of `at.vectors`, and the daughters' become the first two. `inside`
@@ -140,8 +144,8 @@ def _split(at: Layout, integers: Span, work: Span, inside: Span, marginal: Span,
 def _descend(
     at: Layout, integer_table: Integers, float_table: Floats, memory: Floats, steps: int,
     nodes: Integers, slot_of: Integers, found: Floats,
-) -> int:  # fmt: skip
-    """Fill `found` at the splits. Returns where in `memory` the tips' slots start."""
+) -> None:  # fmt: skip
+    """Fill `found` at the splits. Each tip's slot ends with the chance of all else."""
     align_stack()
     at, integers, floats = packed(at, WIDTH), span_of(integer_table), span_of(float_table)
     work, states, across = aligned(memory), at.states, at.pitch // WIDTH
@@ -185,4 +189,3 @@ def _descend(
                 for i in range(states):
                     work[at.slots + slot_of[nodes[node, side]] + i * at.slot_pitch] = vector[i]
             node, in_use = node - 1, in_use + 1
-    return at.slots + -np.int64(memory.ctypes.data) % 64 // 8

@@ -24,7 +24,7 @@ def birth_death(**values: float) -> Model:
 
 def bisse(labels: Labels = 2, **values: float) -> Model:
     """Maddison, Midford and Otto (2007): lambda0, lambda1, mu0, mu1, q01, q10."""
-    return musse(_binary("BiSSE", labels), **values).named("BiSSE")
+    return musse(_binary("BiSSE", labels)).with_values(**values).named("BiSSE")
 
 
 def musse(labels: Labels = 3, *, ordered: bool = False, **values: float) -> Model:
@@ -96,7 +96,7 @@ def bisseness(labels: Labels = 2, **values: float) -> Model:
     share `p0a` of those change one daughter only."""
     tags = _tags(_binary("BiSSE-ness", labels))
     rates: dict[Event, str] = {event: str(rate) for event, rate in bisse(labels).rates.items()}
-    shares = {}
+    shares: dict[str, float] = {}
     for state, other in permutations(tags, 2):
         total, change = rates[state, state, state], _name("p", tags, state) + "c"
         alone = change[:-1] + "a"

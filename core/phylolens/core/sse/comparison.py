@@ -136,7 +136,7 @@ def checked_criterion(criterion: str) -> str:
 
 
 def rank(fits: Sequence[Fit], criterion: str = "AIC") -> Comparison:
-    """The table for fits to the same data. A class's member with the fewest states stands for it."""
+    """The table for fits to the same data. A class's smallest member stands for it."""
     criterion = checked_criterion(criterion)
     if not fits:
         raise InputError("there are no models to compare")

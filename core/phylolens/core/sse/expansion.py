@@ -111,7 +111,9 @@ def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -
     member = _expanded(base, names, spread, base.parameters)
     moves = [move for block in names.values() for move in permutations(block, 2)]
     paces = [rate for event, rate in base.rates.items() if len(event) != EXTINCTION] or [Rate()]
-    extra = {it: paces[random.integers(len(paces))] * (random.integers(4) / 4) for it in moves}
+    extra: dict[Event, Rate] = {
+        it: paces[random.integers(len(paces))] * (random.integers(4) / 4) for it in moves
+    }
     return replace(member, rates={**member.rates, **extra}, name=f"{model.name}, random member")
 
 
@@ -134,7 +136,7 @@ def trait_dependent_twin(model: Model) -> Model:
 
 
 def equal_rates(model: Model, rate: Fraction | float | None = None) -> EqualRates:
-    """Rates are read as decimals of up to 12 digits. By default `rate` is their greatest divisor."""
+    """Rates count as decimals of up to 12 digits. By default `rate` is their greatest divisor."""
     exact = {event: _exact(value) for event, value in _moving(model).items()}
     denominator = math.lcm(*(it.denominator for it in exact.values()))
     divisor = Fraction(math.gcd(*(int(it * denominator) for it in exact.values())), denominator)
@@ -152,13 +154,17 @@ def equal_rate_expansion(model: Model, rate: Fraction | float | None = None) -> 
             f"these rates need {plan.copies:,} copies of each state, past the limit of "
             f"{MAX_STATES} states; round them, or take a semi-congruent model"
         )
-    return _with_one_rate(model, plan, _copy_names(model, plan.copies)).named(f"EHE of {model.name}")
+    return _with_one_rate(model, plan, _copy_names(model, plan.copies)).named(
+        f"EHE of {model.name}"
+    )
 
 
 def semi_congruent(model: Model, copies: int = 2) -> Model:
     """The equal-rate expansion, with at most this many copies, of the nearest rounded rates."""
     if not 1 <= copies * len(model.states) <= MAX_STATES:
-        raise InputError(f"{copies} copies are not between one and the limit of {MAX_STATES} states")
+        raise InputError(
+            f"{copies} copies are not between one and the limit of {MAX_STATES} states"
+        )
     rates = _moving(model)
     values = np.array(list(rates.values()))
     pairs = copies * (copies + 1) // 2

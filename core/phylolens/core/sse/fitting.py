@@ -34,7 +34,11 @@ class Space:
     def __init__(self, likelihood: "Likelihood") -> None:
         model, tree = likelihood.model, likelihood.tree
         splits = len(tree.splits)
-        self.likelihood, self.length, self.split_rate = likelihood, tree.length, splits / tree.length
+        self.likelihood, self.length, self.split_rate = (
+            likelihood,
+            tree.length,
+            splits / tree.length,
+        )
         self.roles = np.array(list(model.roles.values()), dtype=str)
         unitless = np.isin(self.roles, ("share", "ratio"))
         self.shift = np.where(unitless | (self.roles == "extinction"), 2 * math.sqrt(splits), 1.0)
@@ -77,7 +81,9 @@ class Space:
             "extinction": level * random.random((count, 1)) * random.random(shape) * 1.5,
             "transition": change * spread**1.5,
         }
-        chosen = np.select([self.roles == it for it in kinds], kinds.values(), random.random(shape))
+        chosen = np.select(
+            [self.roles == it for it in kinds], [*kinds.values()], random.random(shape)
+        )
         return np.minimum(chosen, self.highest)
 
 
@@ -183,7 +189,9 @@ def fit(
         count, before = starts or _ROUND_STARTS, peaks[0].value if peaks else -math.inf
         points = _starts(space, random, count, point_at(peaks[0]) if peaks else None)
         places = space.place_of(points)[:, free]
-        peaks += maximise(objective, places, 0, high, tolerance=_ROUGH, progress=partial(report, done))
+        peaks += maximise(
+            objective, places, 0, high, tolerance=_ROUGH, progress=partial(report, done)
+        )
         peaks.sort(key=lambda peak: -peak.value)
         if peaks[0].value == -math.inf:
             raise InputError(f"these data are impossible under {likelihood.model.name}")

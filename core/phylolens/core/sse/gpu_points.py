@@ -23,7 +23,9 @@ def log_likelihoods(tables: Tables, points: Floats, progress: Progress | None = 
         gpu.launch_each(_sse_points, len(rows), tables.at, *on_card, gpu.put(rows), scratch, found)
         return gpu.get(found)
 
-    return np.concatenate([of_piece(points[run]) for run in gpu.pieces(sizes, progress, _MOST_POINTS)])
+    return np.concatenate(
+        [of_piece(points[run]) for run in gpu.pieces(sizes, progress, _MOST_POINTS)]
+    )
 
 
 @gpu.kernel

@@ -113,7 +113,7 @@ class Likelihood:
     def at_points(
         self, points: ArrayLike, *, device: str = "auto", progress: Progress | None = None
     ) -> Floats:
-        """For many rows of parameter values, on all cores or a GPU. NaN where rates are too high."""
+        """For many rows of parameter values, on all cores or a GPU. NaN past the limit."""
         from .surfaces import at_points
 
         return at_points(self, points, device, progress)

@@ -154,6 +154,7 @@ def _flows(model: Model, structural: bool, offset: int = 0) -> list[list[_Flow]]
     flows: list[list[_Flow]] = [[] for _ in model.states]
     for event, rate in model.rates.items():
         outcome = tuple(model.index[state] + offset for state in event[1:])
+        amounts: Mapping[Factors, float]
         amounts = rate.expanded if structural else {(): model.values[event]}
         flows[model.index[event[0]]].append((outcome, amounts))
     return flows

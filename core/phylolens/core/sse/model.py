@@ -49,7 +49,9 @@ class Model:
             found = f"{len(self.observed)} for {len(self.states)} states"
             raise InputError(f"each state needs one observed label, but there are {found}")
         if len(self.index) < len(self.states):
-            raise InputError(f"two states are named {quoted(Counter(self.states).most_common()[0][0])}")
+            raise InputError(
+                f"two states are named {quoted(Counter(self.states).most_common()[0][0])}"
+            )
         rates = _checked_rates(self.rates.items(), self.index)
         used = set().union(*(rate.names for rate in set(rates.values())))
         for name in self.parameters:
@@ -108,7 +110,11 @@ class Model:
         "share" or "ratio" that multiplies one."""
         roles = {name: "share" if name in self.shares else "ratio" for name in self.parameters}
         kinds = {(len(event), rate) for event, rate in self.rates.items()}
-        for kind, role in ((TRANSITION, "transition"), (EXTINCTION, "extinction"), (3, "speciation")):
+        for kind, role in (
+            (TRANSITION, "transition"),
+            (EXTINCTION, "extinction"),
+            (3, "speciation"),
+        ):
             for factors, _ in (term for size, rate in kinds if size == kind for term in rate.terms):
                 rest = [factor for factor in factors if name_in(factor) not in self.shares]
                 if len(rest) == 1:

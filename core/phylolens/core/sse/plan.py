@@ -132,7 +132,9 @@ class Plan:
         couplings = set()
         for (state, *outcome), factors, multiple in self._events:
             kind = len(outcome) + 1
-            sums[factors, at["speeds"] + state] += {EXTINCTION: 1, TRANSITION: 2}.get(kind, 3) * multiple
+            sums[factors, at["speeds"] + state] += {EXTINCTION: 1, TRANSITION: 2}.get(
+                kind, 3
+            ) * multiple
             sums[factors, at["mean"] + state] -= multiple
             for new in outcome:
                 sums[factors, at["mean"] + entries[state, new]] += multiple

@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from numbers import Real
+from operator import mul
 
 from ..errors import InputError, quoted
 
@@ -113,7 +114,7 @@ class Rate:
             return 1 - rule.at({})
 
         return Rate.sum(
-            math.prod(map(replaced, factors), start=Rate.of(multiple))  # type: ignore[call-overload]
+            reduce(mul, map(replaced, factors), Rate.of(multiple))
             for factors, multiple in self.terms
         )
 

@@ -187,7 +187,11 @@ def expand_propagator(
     for i in range(1, states):
         high, low = max(high, table[i]), max(low, 0.0 - table[i])
     shift = 0.5 * (high - low)
-    across, stride, terms = at.pitch // at.pack, at.term_size // at.pack, wide[at.series // at.pack :]
+    across, stride, terms = (
+        at.pitch // at.pack,
+        at.term_size // at.pack,
+        wide[at.series // at.pack :],
+    )
     for place in range(stride):
         terms[place] = 0.0
     for i in range(states):

@@ -59,7 +59,9 @@ def simulate(
     weights = distributions("root", np.full(size, 1 / size) if root is None else weights, (size,))  # type: ignore[arg-type]
     fractions = sampling_fractions(sampling, model.labels)
     fractions = fractions[[model.labels.index(label) for label in model.observed]]
-    events = sorted(([model.index[s] for s in e] + [-1, -1])[:3] + [v] for e, v in model.values.items())
+    events = sorted(
+        [*[*map(model.index.get, event), -1, -1][:3], rate] for event, rate in model.values.items()
+    )
     table = np.array(events or np.empty((0, 4)))
     outcomes, rates = table[:, 1:3].astype(np.int64), table[:, 3].copy()
     starts = np.searchsorted(table[:, 0], np.arange(size + 1))
@@ -131,7 +133,11 @@ def _grow(
         if right >= 0:
             ends[lineage], lineages[lineage, _SAMPLED] = now, 0
             for k, state, mark in ((count, left, first), (count + 1, right, second)):
-                lineages[k, _PARENT], lineages[k, _STATE], lineages[k, _SAMPLED] = lineage, state, mark
+                lineages[k, _PARENT], lineages[k, _STATE], lineages[k, _SAMPLED] = (
+                    lineage,
+                    state,
+                    mark,
+                )
             alive[place], alive[living] = count, count + 1
             living, count = living + 1, count + 2
         elif left >= 0:

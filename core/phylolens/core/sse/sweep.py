@@ -71,7 +71,11 @@ def _join(at: Layout, integers: Span, work: Span, wide: Span, node: int) -> Lane
 
 @inline
 def _store(at: Layout, integers: Span, work: Span, wide: Span, node: int, exponent: Lanes) -> None:
-    states, across, row = at.states, at.pitch // at.pack, integers[at.node_table + NODE_SIZE * node :]
+    states, across, row = (
+        at.states,
+        at.pitch // at.pack,
+        integers[at.node_table + NODE_SIZE * node :],
+    )
     vector, slot = work[at.vectors + 2 * at.pitch :], work[at.slots + row[OWN] :]
     total = vector[0]
     for i in range(1, states):
@@ -118,7 +122,9 @@ def _at_root(at: Layout, integers: Span, floats: Span, work: Span) -> Lanes:
     root = work[at.slots + integers[at.node_table + NODE_SIZE * (at.nodes - 1) + OWN] :]
     survival, likelihood, divisor = work[at.survival :], 0.0, 1e-300
     for i in range(at.states):
-        weight = floats[at.root_weights + i] * (root[i * at.slot_pitch] if at.weigh_by_data else 1.0)
+        weight = floats[at.root_weights + i] * (
+            root[i * at.slot_pitch] if at.weigh_by_data else 1.0
+        )
         likelihood += weight * root[i * at.slot_pitch]
         both_survive = 0.0 if at.conditioned else 1.0
         for pair in range(at.pairs if at.conditioned else 0):

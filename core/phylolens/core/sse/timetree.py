@@ -55,7 +55,9 @@ class TimeTree:
         slot_of, in_use = [0] * len(inner), []
         free: list[int] = []
         taken, top = [True], 1
-        for node, children in zip(self.splits[::-1].tolist(), self.daughters[::-1].tolist(), strict=True):
+        for node, children in zip(
+            self.splits[::-1].tolist(), self.daughters[::-1].tolist(), strict=True
+        ):
             taken[slot_of[node]] = False
             heapq.heappush(free, slot_of[node])
             for child in children:

@@ -68,7 +68,9 @@ def labels_of(states: Iterable[str]) -> list[str]:
         for part in _parts(text, plain) if text != UNKNOWN else ():
             # One letter in two cases, as in A and a, is taken as meant.
             found.setdefault(part.casefold() if len(part) > 1 else part, part)
-    return sorted(found.values(), key=lambda it: (not it.isdecimal(), it.isdecimal() and int(it), it))
+    return sorted(
+        found.values(), key=lambda it: (not it.isdecimal(), it.isdecimal() and int(it), it)
+    )
 
 
 def _parts(text: str, known: set[str]) -> list[str]:
