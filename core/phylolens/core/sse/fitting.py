@@ -1,7 +1,7 @@
 """Maximum likelihood from many starts, and profile-likelihood intervals."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -148,18 +148,17 @@ class Fit:
         return {name: (ends[2 * k], ends[2 * k + 1]) for k, name in enumerate(wanted)}
 
 
-def fit(
+def improving_fits(
     likelihood: "Likelihood",
     *,
     starts: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
-    improved: Callable[[Fit], None] | None = None,
-) -> Fit:
+) -> Iterator[Fit]:
     """Climb from the model's own values and from random ones, then polish the best.
 
     By default starts come in rounds, until they agree or several rounds bring no gain. Later
-    rounds also redraw some of the best point's rates. `improved` hears of each round's best.
+    rounds also redraw some of the best point's rates. Each gain is yielded; the last is final.
     """
     if starts is not None and starts < 1:
         raise InputError(f"a fit needs at least one start, not {starts}")
@@ -196,15 +195,15 @@ def fit(
         if peaks[0].value == -math.inf:
             raise InputError(f"these data are impossible under {likelihood.model.name}")
         fruitless = 0 if peaks[0].value > before + _SAME_PEAK else fruitless + 1
-        if improved and not fruitless:
-            improved(result(peaks[0]))
+        if not fruitless:
+            yield result(peaks[0])
         if peaks[-1].value > peaks[0].value - _SAME_PEAK or fruitless == _ROUNDS // 2:
             break
     near = [peak.place for peak in peaks[:2] if peak.value > peaks[0].value - 0.5]
     best = result(maximise(objective, near, 0, high, tolerance=_FINE)[0])
     if best.at_limit:
         notify(f"in {best.model.name} the data put no upper limit on {', '.join(best.at_limit)}")
-    return best
+    yield best
 
 
 def _starts(space: Space, random: np.random.Generator, count: int, best: Floats | None) -> Floats:

@@ -132,10 +132,14 @@ class Likelihood:
         return values
 
     def fit(self, **options: Any) -> "Fit":
-        """Maximum likelihood over all the model's parameters; see `fitting.fit`."""
-        from .fitting import fit
+        """Maximum likelihood over all the model's parameters; see `fitting.improving_fits`."""
+        return list(self.fits(**options))[-1]
 
-        return fit(self, **options)
+    def fits(self, **options: Any) -> Iterator["Fit"]:
+        """The same, with the best so far after each gain."""
+        from .fitting import improving_fits
+
+        return improving_fits(self, **options)
 
     def ancestral_states(self, /, **values: float) -> "Ancestry":
         """The marginal probability of each state at every node, tips included."""
