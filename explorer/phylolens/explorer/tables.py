@@ -1,19 +1,36 @@
 """Results as TSV."""
 
-import csv
 from collections.abc import Iterable, Sequence
-from io import StringIO
+from typing import Any
+
+from phylolens.core.compute.surface import Surface
+from phylolens.core.io.writers import spreadsheet_text
 
 
 def tsv(columns: Sequence[str], rows: Iterable[Iterable[object]], digits: int = 8) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-
-    def cell(value: object) -> object:
+    def cell(value: object) -> str:
         if isinstance(value, str):
-            return "'" * value.startswith(("=", "+", "-", "@")) + value
-        return f"{value:.{digits}g}" if isinstance(value, float) else value
+            return spreadsheet_text(value)
+        return (
+            ""
+            if value is None
+            else f"{value:.{digits}g}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
-    text = StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows(map(cell, row) for part in ([columns], rows) for row in part)
-    return text.getvalue()
+    return "".join("\t".join(map(cell, row)) + "\n" for part in ([columns], rows) for row in part)
+
+
+def surface_table(surface: Surface) -> str:
+    lines = [f"{surface.x_axis.name}\t{surface.y_axis.name}\tlog_likelihood"]
+    for y, values in zip(surface.y, surface.values, strict=True):
+        lines += [f"{x:.8g}\t{y:.8g}\t{v:.8f}" for x, v in zip(surface.x, values, strict=True)]
+    return "\n".join(lines) + "\n"
+
+
+def surface_fields(surface: Surface) -> dict[str, Any]:
+    """For JSON."""
+    names = surface.x_axis.name, surface.y_axis.name
+    grid = {"parameters": names, "x": surface.x, "y": surface.y, "log_likelihood": surface.values}
+    return grid | {"device": surface.device}

@@ -227,6 +227,13 @@ def choice(label: str, options: Any, **more: Any) -> Any:
     return pn.widgets.Select(label=label, options=options, stylesheets=_STYLE, **_PLACING | more)
 
 
+def text_box(label: str, placeholder: str) -> Any:
+    """One line, for a button to read from `value_input`."""
+    return pn.widgets.TextInput(
+        label=label, placeholder=placeholder, stylesheets=_STYLE, **_PLACING
+    )
+
+
 def paste_box(label: str, placeholder: str) -> Any:
     return pn.widgets.TextAreaInput(
         label=label,

@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 
 from phylolens.core import InputError, io
-from phylolens.core.io.traits import read_traits
 
 CLEAN = {"Avia alba": "0", "Bura minor": "1", "Cora lutea": "?", "Dora viridis": "1"}
 BODY = "Avia alba,0\nBura minor,1\nCora lutea,NA\nDora viridis,1.0\n"
@@ -13,7 +12,7 @@ WIDE = "diet,Species,mass\n0,Avia alba,1.5\n1,Bura minor,2\n,Cora lutea,3\n1,Dor
 
 
 def read(content, column=None):
-    return read_traits(
+    return io.read_traits(
         io.Upload("t", content.encode() if isinstance(content, str) else content), column
     )
 

@@ -3,6 +3,7 @@
 from .families import Family, format_families, read_families
 from .files import Source, Upload, write_whole
 from .sequences import read_alignment, read_sequences
+from .traits import TraitTable, format_traits, read_trait_table, read_traits
 from .trees import read_tree
 from .writers import ALIGNMENT_FORMATS, format_alignment
 
@@ -10,12 +11,16 @@ __all__ = [
     "ALIGNMENT_FORMATS",
     "Family",
     "Source",
+    "TraitTable",
     "Upload",
     "format_alignment",
     "format_families",
+    "format_traits",
     "read_alignment",
     "read_families",
     "read_sequences",
+    "read_trait_table",
+    "read_traits",
     "read_tree",
     "write_whole",
 ]

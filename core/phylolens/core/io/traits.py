@@ -2,19 +2,16 @@
 
 import csv
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from io import BytesIO, StringIO
-from itertools import islice
+from io import StringIO
 
 from ..errors import InputError, quoted
 from ..tree import name_key
-from .files import MAX_BYTES, Source, about, decode, read_bytes
+from .files import Source, about, read_bytes
+from .tables import Rows, table_rows
 
 UNKNOWN = "?"
-MAX_CELLS = 20_000_000
 
 _UNKNOWN_WORDS = {"", "?", "na", "n/a", "nan", "<na>", "#n/a"}
 _SPECIES_HEADINGS = (
@@ -36,8 +33,6 @@ _SPECIES_HEADINGS = (
 )
 _STATE_HEADINGS = ("state", "states", "trait", "character")
 _ROWS_TO_INSPECT = 50
-
-Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -79,11 +74,7 @@ def read_traits(source: Source, column: str | None = None) -> dict[str, str]:
 
 def read_trait_table(source: Source) -> TraitTable:
     with about(source):
-        content = read_bytes(source)
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError("this is an old or locked Excel file; save it as .xlsx or .csv")
-        is_workbook = content.startswith(b"PK\x03\x04")
-        return _table(_workbook_rows(content) if is_workbook else _text_rows(decode(content)))
+        return _table(table_rows(read_bytes(source), lambda rows: _headed_at(rows) is not None))
 
 
 def format_traits(traits: Mapping[str, str]) -> str:
@@ -98,61 +89,6 @@ def tidy_state(value: object) -> str:
     if text.casefold() in _UNKNOWN_WORDS:
         return UNKNOWN
     return whole[1] if text[-1] == "0" and (whole := re.fullmatch(r"(-?\d+)[.,]0+", text)) else text
-
-
-def _filled(rows: Iterable[Iterable[object]]) -> Rows:
-    kept, count = [], 0
-    for row in rows:
-        cells = ["" if cell is None else str(cell).strip() for cell in row]
-        if (count := count + len(cells) + 1) > MAX_CELLS:
-            raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
-        if any(cells) and not cells[0].startswith("#"):
-            kept.append(cells)
-    return kept
-
-
-def _text_rows(text: str) -> Rows:
-    def rows(separator: str) -> Iterable[list[str]]:
-        return csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-
-    def split_rows(separator: str) -> float:
-        try:
-            top = list(islice(filter(None, rows(separator)), _ROWS_TO_INSPECT))
-        except csv.Error:
-            return 0
-        # Names may hold spaces, so any other separator that splits most rows is the one.
-        return sum(len(row) > 1 for row in top) * (0.5 if separator == " " else 1)
-
-    try:
-        return _filled(rows(max("\t;,| ", key=split_rows)))
-    except csv.Error as error:
-        raise InputError(f"the table is damaged, perhaps by a stray quote ({error})") from None
-
-
-def _workbook_rows(content: bytes) -> Rows:
-    """The first sheet that has a heading for species, or else the one with the most rows."""
-    import openpyxl
-
-    try:
-        if (
-            sum(entry.file_size for entry in zipfile.ZipFile(BytesIO(content)).infolist())
-            > MAX_BYTES
-        ):
-            raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True)
-            longest: Rows = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()
-                rows = _filled(sheet.iter_rows(values_only=True))
-                if _headed_at(rows) is not None:
-                    return rows
-                longest = max(longest, rows, key=len)
-            return longest
-    except InputError:
-        raise
-    except Exception as error:  # zipfile, zlib, the XML parser and openpyxl each have their own
-        raise InputError(f"the workbook is damaged, or is not xlsx ({quoted(error)})") from None
 
 
 def _heading(cell: str) -> str:

@@ -68,6 +68,11 @@ def load(source: Source, labels: Labels = None) -> Model:
         return from_document(document, name_of(source).split(".")[0])
 
 
+def is_standard(source: Source) -> bool:
+    """Whether this names a model whose values are mere defaults, unlike the paper's or a file's."""
+    return isinstance(source, str) and _key(source) in map(_key, _STANDARD)
+
+
 def _key(name: str) -> str:
     return name.casefold().replace("_", "-").replace(" ", "-")
 

@@ -89,6 +89,7 @@ def align(
     from phylolens.core import io, mixdom
     from phylolens.core.compute.devices import checked_device
 
+    from ..tables import surface_fields
     from . import reports
     from .examples import example_sequences
     from .question import Question
@@ -142,7 +143,8 @@ def align(
         }
         terminal.write_figure(figure, _plots(answer, grid), stamp)
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.summary(answer) | _surface_fields(grid)))
+        more = {"surface": surface_fields(grid)} if grid else {}
+        sys.stdout.write(terminal.json_text(reports.summary(answer) | more))
         return
     for label, value, note in reports.headline(answer, answer.fit) + reports.rank_facts(answer):
         print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
@@ -195,14 +197,6 @@ def _plots(answer: "Answer", surface: "Surface | None") -> list[Any]:
         here = Mark("current", values[surface.x_axis.name], values[surface.y_axis.name])
         plots.append(pictures.surface_plot(surface, model, [here]))
     return plots
-
-
-def _surface_fields(surface: "Surface | None") -> dict[str, Any]:
-    if surface is None:
-        return {}
-    names = surface.x_axis.name, surface.y_axis.name
-    grid = {"parameters": names, "x": surface.x, "y": surface.y, "log_likelihood": surface.values}
-    return {"surface": grid | {"device": surface.device}}
 
 
 def show_model(

@@ -17,6 +17,7 @@ from ..base import Downloads, Explorer, Figures
 from ..plots import Mark
 from ..plots.style import PINK
 from ..state import Quantity, device_choice
+from ..tables import surface_table
 from . import pictures, reports
 from .examples import example_sequences
 from .knobs import knobs_for
@@ -294,7 +295,7 @@ class PairExplorer(Explorer):
             "Ranked alignments, TSV": ("ranked.tsv", lambda: reports.ranked_table(answer(), count)),
             "Residue posteriors, TSV": ("residues.tsv", lambda: reports.residue_table(answer())),
             "Match posteriors, NumPy": ("matches.npy", lambda: reports.match_matrix(answer())),
-            "Surface, TSV": ("surface.tsv", lambda: reports.surface_table(landscape.finished())),
+            "Surface, TSV": ("surface.tsv", lambda: surface_table(landscape.finished())),
             "Model, JSON": ("model.json", lambda: documents.render(mixdom.to_document(model))),
         }
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from phylolens.core import io, mixdom
-from phylolens.core.compute.surface import Surface
 from phylolens.core.io.writers import confidence_digits
 
 from ..magnitudes import magnitude
@@ -62,13 +61,6 @@ def match_matrix(answer: Answer) -> bytes:
     out = BytesIO()
     np.save(out, answer.result.match_posterior)
     return out.getvalue()
-
-
-def surface_table(surface: Surface) -> str:
-    lines = [f"{surface.x_axis.name}\t{surface.y_axis.name}\tlog_likelihood"]
-    for y, values in zip(surface.y, surface.values, strict=True):
-        lines += [f"{x:.8g}\t{y:.8g}\t{v:.8f}" for x, v in zip(surface.x, values, strict=True)]
-    return "\n".join(lines) + "\n"
 
 
 def ranked_table(answer: Answer, count: int) -> str:
