@@ -15,11 +15,11 @@ Presence = NDArray[np.bool_]  # (nodes, columns)
 _FRAGMENT_SHARE, _FRAGMENT_COLUMNS = 0.2, 20
 
 
-def infer_presence(family: Phylogeny) -> Presence:
+def infer_presence(family: Phylogeny, *, fragments: bool = True) -> Presence:
     """The history with the fewest events in which each column is inserted only once.
 
     A tie between an insertion on one side of the root and a deletion on the other goes to the
-    longer branch. The missing ends of a fragment count as unknown residues, not as deletions.
+    longer branch. With `fragments`, the missing ends of a row count as unknown, not as deleted.
     """
     tree, observed = family.tree, family.observed
     present = _connected(tree, observed)
@@ -27,6 +27,8 @@ def infer_presence(family: Phylogeny) -> Presence:
     if len(sides) == 2:
         shorter = min(sides, key=lambda side: tree.lengths[side])
         present[-1] |= present[shorter]
+    if not fragments:
+        return present
 
     unknown = _unsequenced(tree, observed)
     fragments = unknown.any(axis=1) & observed.any(axis=1)

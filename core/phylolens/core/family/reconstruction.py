@@ -1,9 +1,10 @@
 """Ancestral sequences. Each method of reconstruction is one entry of `METHODS`."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from ..compute.threads import Progress
 from ..errors import InputError, quoted
 from ..mixdom import Model
 from ..tree import Tree
+from ..tree.pruning import UNKNOWN, Codes
+from . import histories
+from .histories.ancestor_search import searched_ancestors
 from .phylo_hmm import Domains, PhyloHMM
 from .placement import Phylogeny, phylogeny
 from .presence import Presence
@@ -31,6 +35,8 @@ class Ancestors:
     domains: Domains
     # (nodes, columns): the chance that the node has the column. Over a half, it is taken to.
     presence: NDArray[np.float32] = field(repr=False)
+    # From the methods that sum over histories: a lower bound on the alignment's log-likelihood.
+    bound: float = field(default=math.nan, kw_only=True)
 
     @property
     def tree(self) -> Tree:
@@ -84,6 +90,30 @@ class Ancestors:
         return codes, certainty
 
 
+@dataclass(frozen=True, eq=False)
+class _WithPosteriors(Ancestors):
+    posterior: Floats = field(repr=False)
+
+    def residue_posteriors(self, wanted: Presence) -> Floats:
+        return self.posterior[wanted]
+
+
+@dataclass(frozen=True, eq=False)
+class _WithResidues(Ancestors):
+    """The rows are a method's own choice. Their certainty is still the phylo-HMM's posterior."""
+
+    chosen: Codes = field(repr=False)
+
+    @cached_property
+    def _likeliest(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+        inner = self.present & (self.tree.child_counts > 0)[:, None]
+        codes, certainty = np.full(inner.shape, -1, np.int8), np.full(inner.shape, np.nan, "f4")
+        posteriors, chosen = self.residue_posteriors(inner), self.chosen[inner]
+        codes[inner] = np.where(chosen == UNKNOWN, posteriors.argmax(axis=1), chosen)
+        certainty[inner] = posteriors[np.arange(len(chosen)), codes[inner]]
+        return codes, certainty
+
+
 Reconstruct = Callable[[Model, Progress | None], Ancestors]
 
 
@@ -92,6 +122,7 @@ class Method(NamedTuple):
 
     label: str
     prepare: Callable[[Phylogeny], Reconstruct]
+    realigns: bool = False
 
 
 def _by_phylo_hmm(family: Phylogeny) -> Reconstruct:
@@ -100,7 +131,60 @@ def _by_phylo_hmm(family: Phylogeny) -> Reconstruct:
     return lambda model, progress: Ancestors(model, family, machine(model, progress), presence)
 
 
-METHODS = {"phylo-hmm": Method("Phylo-HMM", _by_phylo_hmm)}
+def _by_histories(infer: Callable[..., Any], family: Phylogeny) -> Reconstruct:
+    prepared = histories.Histories(family)
+
+    def reconstruct(model: Model, progress: Progress | None) -> Ancestors:
+        found, machine = infer(model, prepared, progress=progress), prepared.phylo_hmm
+        tuples, classes = found.fragment_posterior, machine.emitted(model, None)[1]
+        sites = prepared.spread(np.einsum("jnf,jnfc->jc", tuples[prepared.used], classes))
+        domains = replace(
+            prepared.first_domains(model), fragment_posterior=tuples, class_posterior=sites
+        )
+        bound = found.elbo if isinstance(found, histories.Bound) else found.log_likelihood
+        return Ancestors(model, family, domains, found.presence, bound=bound)
+
+    return reconstruct
+
+
+def _by_product_of_trees(family: Phylogeny) -> Reconstruct:
+    variational = _by_histories(histories.variational, family)
+
+    def reconstruct(model: Model, progress: Progress | None) -> Ancestors:
+        found = variational(model, progress)
+        present = found.present
+        posterior = histories.product_of_trees(model, family, present, progress=progress).posterior
+        return _WithPosteriors(model, family, found.domains, found.presence * present, posterior)
+
+    return reconstruct
+
+
+def _by_progression(viterbi: bool, given: Phylogeny) -> Reconstruct:
+    def reconstruct(model: Model, progress: Progress | None) -> Ancestors:
+        family, present = histories.progressive(model, given, viterbi=viterbi, progress=progress)
+        return Ancestors(model, family, PhyloHMM(family, present)(model), present.astype("f4"))
+
+    return reconstruct
+
+
+def _by_search(given: Phylogeny) -> Reconstruct:
+    def reconstruct(model: Model, progress: Progress | None) -> Ancestors:
+        family, present, codes = searched_ancestors(model, given, progress)
+        domains = PhyloHMM(family, present)(model)
+        return _WithResidues(model, family, domains, present.astype("f4"), codes)
+
+    return reconstruct
+
+
+METHODS = {
+    "variational": Method("Variational", partial(_by_histories, histories.variational)),
+    "composite": Method("Composite machine", partial(_by_histories, histories.composite)),
+    "phylo-hmm": Method("Phylo-HMM", _by_phylo_hmm),
+    "product-of-trees": Method("Product of trees", _by_product_of_trees),
+    "progressive": Method("Progressive, sampled", partial(_by_progression, False), True),
+    "viterbi": Method("Progressive, Viterbi", partial(_by_progression, True), True),
+    "ancestor-search": Method("Ancestor search", _by_search, True),
+}
 DEFAULT_METHOD = "phylo-hmm"
 
 

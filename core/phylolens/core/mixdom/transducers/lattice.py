@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from ...arrays import Floats, Integers
 from ...compute.jit import inline, kernel
-from ...compute.lanes import WIDTH, Span, align_stack, as_lanes, span_of
+from ...compute.lanes import WIDTH, Span, align_stack, as_lanes
+from ...compute.spans import spans_of
 from ..emissions import class_singles
 from ..model import Model
 from .routes import READS, WRITES, tuple_count
@@ -40,7 +41,7 @@ class Graph(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """Row i of the lattice holds the columns from low[i] up to high[i], stored from starts[i]."""
+    """Row i holds the columns from low[i] up to high[i], at least one, stored from starts[i]."""
 
     low: Integers
     high: Integers
@@ -106,7 +107,47 @@ def log_total(steps: Steps, x: Graph, y: Graph) -> float:
     rows, width = np.arange(len(x.single) - 1), len(y.single) - 1
     two = new_cells(steps, np.zeros(2, np.int64), np.full(2, width))
     cells = two._replace(low=0 * rows, high=0 * rows + width, starts=rows % 2 * width)
-    return fill(steps, x, y, cells, False)
+    return fill(steps, x, y, cells)
+
+
+def fill(steps: Steps, x: Graph, y: Graph, cells: Cells) -> float:
+    """The log weight of all paths."""
+    nothing = np.empty((0, 0, 2)), np.empty((0, 0, 2), np.int64)
+    return _run(steps, x, y, cells, _room(steps, x, y), False, *nothing)
+
+
+def trace(
+    steps: Steps, x: Graph, y: Graph, cells: Cells, random: np.random.Generator | None, count: int
+) -> tuple[float, Integers]:
+    """Fill the cells, and draw paths; or with no `random`, find the best one.
+
+    Paths are (count, steps, 2): the cells that they visit, last first, then (0, 0) to the end.
+    """
+    shape = count, len(x.single) + len(y.single)
+    draws = np.zeros((*shape, 2)) if random is None else random.random((*shape, 2))
+    paths = np.zeros((*shape, 2), np.int64)
+    return _run(steps, x, y, cells, _room(steps, x, y), random is None, draws, paths), paths
+
+
+class _Room(NamedTuple):
+    """The cells that lead into one cell, and what they bring."""
+
+    cells: Integers
+    places: Integers  # the row and the column of each
+    weights: Floats
+    ends: Integers  # of the cells that lead to each of the three blocks of states
+    mass: Floats
+    classes: Floats
+    matched: Floats
+    counting: Integers
+
+
+def _room(steps: Steps, x: Graph, y: Graph) -> _Room:
+    most = int((np.diff(x.offsets).max() + 1) * (np.diff(y.offsets).max() + 1))
+    cells, places, ends = (np.zeros(size, np.int64) for size in (most, 2 * most, 4))
+    sizes = most, steps.table.shape[2], x.factors.shape[2], steps.mixture.shape[1]
+    weights, mass, classes, matched = map(np.zeros, sizes)
+    return _Room(cells, places, weights, ends, mass, classes, matched, np.arange(len(classes)))
 
 
 @inline
@@ -124,43 +165,17 @@ def _push(
         as_lanes(out[start:])[0] = total
 
 
-class _Room(NamedTuple):
-    """The cells that lead into one cell, and what they bring."""
-
-    cells: Integers
-    places: Integers  # (cells, 2)
-    weights: Floats
-    ends: Integers  # of the cells that lead to each of the three blocks of states
-    mass: Floats
-    classes: Floats
-    matched: Floats
-    counting: Integers
-
-
-def _room(steps: Steps, x: Graph, y: Graph) -> _Room:
-    most = int((np.diff(x.offsets).max() + 1) * (np.diff(y.offsets).max() + 1))
-    lists = np.zeros(most, np.int64), np.zeros((most, 2), np.int64), np.zeros(most)
-    classes, sizes = x.factors.shape[2], (steps.table.shape[2], steps.mixture.shape[1])
-    mass, matched = map(np.zeros, sizes)
-    return _Room(
-        *lists, np.zeros(4, np.int64), mass, np.zeros(classes), matched, np.arange(classes)
-    )
-
-
 @inline
-def _arrive(
-    steps: Steps, x: Graph, y: Graph, cells: Cells, at: tuple[int, int], room: _Room, best: bool
-) -> float:
-    """Fill `room` for the cell `at`, and return the log of the unit of its masses."""
-    i, j = at
-    found, top, mass = 0, -math.inf, span_of(room.mass)
+def _gather(x: Graph, y: Graph, cells: Cells, i: int, j: int, blocks: int, room: _Room) -> float:
+    """List the cells that lead to (i, j), and return the largest of their log weights."""
+    found, top = 0, -math.inf
     for block in range(3):
         # A side that stays where it is takes the one edge −1.
         first_x, last_x = (x.offsets[i], x.offsets[i + 1]) if block != 2 else (-1, 0)
         first_y, last_y = (y.offsets[j], y.offsets[j + 1]) if block != 1 else (-1, 0)
-        for edge_x in range(first_x, last_x):
+        for edge_x in range(first_x, last_x if block < blocks else first_x):
             row, weight_x = (x.sources[edge_x], x.log_weights[edge_x]) if block != 2 else (i, 0.0)
-            for edge_y in range(first_y, last_y if row < len(cells.low) else first_y):
+            for edge_y in range(first_y, last_y):
                 column, weight = (
                     (y.sources[edge_y], y.log_weights[edge_y]) if block != 1 else (j, 0.0)
                 )
@@ -168,64 +183,49 @@ def _arrive(
                     cell = cells.starts[row] + column - cells.low[row]
                     weight += weight_x + cells.scales[cell]
                     room.cells[found], room.weights[found] = cell, weight
-                    room.places[found, 0], room.places[found, 1] = row, column
+                    room.places[2 * found], room.places[2 * found + 1] = row, column
                     found, top = found + 1, max(top, weight)
         room.ends[block + 1] = found
-    size = cells.onward.shape[1]
-    for state in range(size):
-        mass[state] = 0.0
-    if top == -math.inf:
-        return top
-    for block in range(3):
-        first, last = steps.bounds[block] if block else 0, steps.bounds[block + 1]
-        for entry in range(room.ends[block], room.ends[block + 1]):
-            weight = math.exp(room.weights[entry] - top) if room.weights[entry] < top else 1.0
-            room.weights[entry], onward = weight, span_of(cells.onward)[room.cells[entry] * size :]
-            for state in range(first, last):
-                old, new = mass[state], weight * onward[state]
-                mass[state] = max(old, new) if best else old + new
-    if i == len(cells.low):
-        return top
-
-    residues, classes = x.factors.shape[1:]
-    left = span_of(x.factors)[i * residues * classes :]
-    right = span_of(y.factors)[j * residues * classes :]
-    for start in range(0, classes, WIDTH):
-        total = 0.0
-        for place in range(start, residues * classes, classes):
-            total += as_lanes(left[place:])[0] * as_lanes(right[place:])[0]
-        as_lanes(span_of(room.classes)[start:])[0] = total
-    count, tuples = steps.mixture.shape
-    matched, rows = span_of(room.matched), span_of(room.counting)
-    _push(span_of(room.classes), rows, count, span_of(steps.mixture), tuples, matched, False)
-    tuples, sites = x.single.shape[1], span_of(steps.sites)
-    alone = span_of(x.single)[i * tuples :], span_of(y.single)[j * tuples :]
-    for block, emitted in enumerate((matched, alone[0], alone[1])):
-        for state in range(steps.bounds[block], steps.bounds[block + 1]):
-            mass[state] *= emitted[sites[state]]
-    mass[0] = 0.0
     return top
 
 
-def fill(steps: Steps, x: Graph, y: Graph, cells: Cells, best: bool) -> float:
-    """The log weight of all paths, or of the `best` one."""
-    nothing = np.empty((0, 0, 3))
-    return _run(
-        steps, x, y, cells, _room(steps, x, y), best, nothing, np.empty((0, 0, 2), np.int64)
-    )
+@inline
+def _arrive(bounds: Span, onward: Span, size: int, top: float, room: _Room, best: bool) -> None:
+    """Bring the listed cells' masses together, in units of e^top."""
+    for state in range(size):
+        room.mass[state] = 0.0
+    for block in range(3 if top > -math.inf else 0):
+        for entry in range(room.ends[block], room.ends[block + 1]):
+            weight = math.exp(room.weights[entry] - top) if room.weights[entry] < top else 1.0
+            room.weights[entry], source = weight, onward[room.cells[entry] * size :]
+            for state in range(bounds[block] if block else 0, bounds[block + 1]):
+                old, new = room.mass[state], weight * source[state]
+                room.mass[state] = max(old, new) if best else old + new
 
 
-def trace(
-    steps: Steps, x: Graph, y: Graph, cells: Cells, random: np.random.Generator | None, count: int
-) -> tuple[float, Integers]:
-    """Fill the cells, and draw paths; or with no `random`, find the best one.
-
-    Paths are (count, steps, 2): the cells that they visit, last first, then (0, 0) to the end.
-    """
-    shape = count, len(x.single) + len(y.single)
-    draws = np.zeros((*shape, 2)) if random is None else random.random((*shape, 2))
-    paths = np.zeros((*shape, 2), np.int64)
-    return _run(steps, x, y, cells, _room(steps, x, y), random is None, draws, paths), paths
+@inline
+def _emit(
+    steps: Steps, x: Graph, y: Graph, i: int, j: int, sizes: tuple[int, ...], room: _Room
+) -> None:
+    residues, wide, classes, tuples, padded_tuples = sizes
+    left, right = x.factors[i * residues * wide :], y.factors[j * residues * wide :]
+    for start in range(0, wide, WIDTH):
+        total = 0.0
+        for place in range(start, residues * wide, wide):
+            total += as_lanes(left[place:])[0] * as_lanes(right[place:])[0]
+        as_lanes(room.classes[start:])[0] = total
+    _push(room.classes, room.counting, classes, steps.mixture, padded_tuples, room.matched, False)
+    for block in range(3):
+        emitted = (
+            room.matched
+            if block == 0
+            else x.single[i * tuples :]
+            if block == 1
+            else y.single[j * tuples :]
+        )
+        for state in range(steps.bounds[block], steps.bounds[block + 1]):
+            room.mass[state] *= emitted[steps.sites[state]]
+    room.mass[0] = 1.0 if i == 0 and j == 0 else 0.0
 
 
 @inline
@@ -254,47 +254,61 @@ def _run(
     draws: Floats,
     paths: Integers,
 ) -> float:
+    """Visit every cell in order, and then walk each path back from the end."""
     align_stack()
-    (_, groups, size), states, mass = steps.table.shape, steps.bounds[3], span_of(room.mass)
-    for i in range(len(cells.low)):
-        for j in range(cells.low[i], cells.high[i]):
-            scale, peak = _arrive(steps, x, y, cells, (i, j), room, best), 0.0
-            if i == 0 and j == 0:
-                scale, mass[0] = 0.0, 1.0
-            for state in range(states):
-                peak = max(peak, mass[state])
+    (_, groups, size), end = steps.table.shape, (len(x.single) - 1, len(y.single) - 1)
+    sizes = (
+        x.factors.shape[1],
+        x.factors.shape[2],
+        len(steps.mixture),
+        x.single.shape[1],
+        steps.mixture.shape[1],
+    )
+    hmm, left, right, grid, at = (
+        spans_of(steps),
+        spans_of(x),
+        spans_of(y),
+        spans_of(cells),
+        spans_of(room),
+    )
+    states, total, path, step, state = hmm.bounds[3], 0.0, -1, 0, 0
+    i = j = 0
+    while True:
+        ending = i == end[0]
+        scale = _gather(left, right, grid, i, j, 1 if ending else 3, at)
+        _arrive(hmm.bounds, grid.onward, size, scale, at, best)
+        table = hmm.table[(left.contexts[i] + right.contexts[j]) * groups * size :]
+        if ending:
+            total, path, step, state = scale + np.log(at.mass[0]), path + 1, 0, 0
+            if path == len(paths) or total == -math.inf:
+                return total
+        else:
+            _emit(hmm, left, right, i, j, sizes, at)
+
+        if path < 0:
+            scale, peak = scale if i or j else 0.0, 0.0
+            for source in range(states):
+                peak = max(peak, at.mass[source])
             if 0.0 < peak < 1e-30 or peak > 1e30:
                 scale += math.log(peak)
-                for state in range(states):
-                    mass[state] /= peak
-            cell = cells.starts[i] + j - cells.low[i]
-            table = span_of(steps.table)[(x.contexts[i] + y.contexts[j]) * groups * size :]
-            onward = span_of(cells.onward)[cell * size :]
-            _push(mass, span_of(steps.groups), states, table, size, onward, best)
-            cells.scales[cell] = scale if peak > 0.0 else -math.inf
-
-    end = len(x.single) - 1, len(y.single) - 1
-    total = 0.0
-    for path in range(max(len(paths), 1)):
-        (i, j), state = end, 0
-        for step in range(paths.shape[1] + 1):
-            scale = _arrive(steps, x, y, cells, (i, j), room, best)
-            if step == 0:
-                total = scale + np.log(mass[0])
-                if not len(paths) or total == -math.inf:
-                    return total
-            else:
-                context = x.contexts[i] + y.contexts[j]
                 for source in range(states):
-                    mass[source] *= steps.table[context, steps.groups[source], state]
-                state = _pick(mass, 0, states, draws[path, step, 0], best)
-            block = int(state >= steps.bounds[1]) + int(state >= steps.bounds[2])
-            first, last = room.ends[block], room.ends[block + 1]
-            for entry in range(first, last):
-                room.weights[entry] *= cells.onward[room.cells[entry], state]
-            entry = _pick(span_of(room.weights), first, last, draws[path, step, 1], best)
-            i, j = room.places[entry, 0], room.places[entry, 1]
-            paths[path, step, 0], paths[path, step, 1] = i, j
-            if i == 0 and j == 0:
-                break
-    return total
+                    at.mass[source] /= peak
+            cell = grid.starts[i] + j - grid.low[i]
+            _push(at.mass, hmm.groups, states, table, size, grid.onward[cell * size :], best)
+            grid.scales[cell], j = scale if peak > 0.0 else -math.inf, j + 1
+            if j >= grid.high[i]:
+                i, j = (i + 1, grid.low[i + 1]) if i + 1 < end[0] else end
+            continue
+
+        if not ending:
+            for source in range(states):
+                at.mass[source] *= table[hmm.groups[source] * size + state]
+            state = _pick(at.mass, 0, states, draws[path, step, 0], best)
+        block = int(state >= hmm.bounds[1]) + int(state >= hmm.bounds[2])
+        for entry in range(at.ends[block], at.ends[block + 1]):
+            at.weights[entry] *= grid.onward[at.cells[entry] * size + state]
+        entry = _pick(at.weights, at.ends[block], at.ends[block + 1], draws[path, step, 1], best)
+        i, j = at.places[2 * entry], at.places[2 * entry + 1]
+        paths[path, step, 0], paths[path, step, 1], step = i, j, step + 1
+        if i == 0 and j == 0:
+            i, j = end

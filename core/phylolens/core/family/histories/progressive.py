@@ -1,0 +1,73 @@
+"""Progressive reconstruction: a new alignment with its ancestors, from the tips to the root."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import whole_number
+from ...compute.threads import Progress
+from ...mixdom import Model
+from ...pairwise import GAP
+from ...tree.pruning import UNKNOWN
+from ..placement import Phylogeny
+from ..presence import Presence
+from ..sites import SHORTEST_BRANCH
+from .profiles import BAND, Profile, merged, sequence_profile
+from .stitching import stitched, tip_sequences
+
+PATHS = 100
+
+
+def progressive(
+    model: Model,
+    family: Phylogeny,
+    *,
+    viterbi: bool = False,
+    paths: int = PATHS,
+    guided: bool = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> tuple[Phylogeny, Presence]:
+    """Each ancestor is a graph of `paths` sampled alignments of its children, or of the best one.
+
+    If `guided`, the search keeps to a band around the family's alignment, which widens whenever
+    paths come near its edge. Otherwise the given columns play no part.
+    """
+    tree, random = family.tree.resolved(), np.random.default_rng(seed)
+    sequences, paths = tip_sequences(family), whole_number("paths", paths, 1, 10_000)
+    lengths, band = np.fmax(tree.lengths, SHORTEST_BRANCH), BAND if guided else math.inf
+    profiles: dict[int, Profile] = {}
+    for node, below in enumerate(tree.children):
+        if progress:
+            progress(node / len(tree))
+        if not below:
+            columns = np.flatnonzero(family.codes[family.node(tree.names[node])] != UNKNOWN)
+            profiles[node] = sequence_profile(model, sequences[tree.names[node]], columns)
+            continue
+        children, times = (profiles[below[0]], profiles[below[1]]), lengths[list(below)]
+        profiles[node], _ = merged(
+            model,
+            children,
+            times,
+            random,
+            paths=paths,
+            best=viterbi,
+            band=band,
+            keep_gaps=node == tree.root,
+        )
+        for child in below:
+            profiles[child] = replace(profiles[child], likelihoods=np.empty(0))
+
+    chosen = {tree.root: profiles[tree.root].likeliest_path()}
+    inherited = {tree.root: np.full(len(chosen[tree.root]), GAP)}
+    for node in np.flatnonzero(tree.child_counts)[::-1].tolist():
+        columns, places = profiles[node].columns_along(chosen[node])
+        if node == tree.root:
+            # With no outgroup to say, a gap's event goes on the longer branch.
+            own = columns[:, int(lengths[list(tree.children[node])].argmin())] != GAP
+            places, inherited[node] = np.where(own, own.cumsum() - 1, GAP), inherited[node][own]
+        for side, child in enumerate(tree.children[node]):
+            nodes = columns[:, side]
+            chosen[child], inherited[child] = nodes[nodes != GAP], places[nodes != GAP]
+    return stitched(family, inherited)[:2]
