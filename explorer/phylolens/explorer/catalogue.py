@@ -34,6 +34,10 @@ EXPLORERS = (
         "like?",
     ),
     Entry(
+        "geometry",
+        "Could these data come from this group-based model, and does the ML estimate exist?",
+    ),
+    Entry(
         "structure",
         "What is this protein's secondary structure, and what are the runner-up paths?",
     ),

@@ -1,4 +1,4 @@
-"""Slow, plain versions: matrix exponentials and sums over hidden states, with no Fourier transform."""
+"""Slow, plain versions: matrix exponentials and sums over hidden states."""
 
 import itertools
 
@@ -39,7 +39,9 @@ def leaf_probabilities(model, newick, rates, hidden):
             for child in children:
                 name = ",".join(sorted(below[child]))
                 step = expm(circulant(model.orders, rates.get(name, np.zeros(model.size))))
-                tensor = (tensor[:, :, None] * (step @ tensors[child])[:, None]).reshape(model.size, -1)
+                tensor = (tensor[:, :, None] * (step @ tensors[child])[:, None]).reshape(
+                    model.size, -1
+                )
                 leaves += below[child]
         below.append(leaves)
         tensors.append(tensor)

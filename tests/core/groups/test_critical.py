@@ -61,7 +61,9 @@ def test_known_ml_degrees_and_the_same_maximum_as_branch_and_bound(name, tree, d
 
 
 def test_special_data_have_fewer_points_and_say_so():
-    found = groups.all_critical_points("CFN", TRIPOD, [8, 8, 4, 2, 1, 0, 2, 0], hidden_root_leaf=True)
+    found = groups.all_critical_points(
+        "CFN", TRIPOD, [8, 8, 4, 2, 1, 0, 2, 0], hidden_root_leaf=True
+    )
     assert found.strata[0].found.endswith(" of 92") and len(found.strata[0].points) < 92
     assert found.best.log_likelihood == pytest.approx(-41.302304403)
 

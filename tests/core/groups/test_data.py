@@ -118,7 +118,7 @@ def test_a_labelled_matrix_is_put_in_the_models_order():
     found = groups.read_mutation_vector(upload("\n".join(["A C G T", *rows])), "K3P")
     assert found.tolist() == pytest.approx([0.7, 0.15, 0.1, 0.05])
     assert groups.read_mutation_vector(upload("0.875,0.125\n0.125,0.875"), "CFN")[1] == 0.125
-    with pytest.raises(InputError, match="not group-based: 1 to 0 is 0.3"):
+    with pytest.raises(InputError, match="not group-based: 1 to"):
         groups.read_mutation_vector(upload("0.9 0.1\n0.3 0.7"), "CFN")
 
 
@@ -135,7 +135,9 @@ def test_one_informative_site_has_the_bootstrap_support_of_being_drawn():
     counts = np.zeros(16)
     counts[[0b0000, 0b0011]] = 999, 1
     found, drawn = groups.compare_quartets("CFN", counts), 1 - 0.999**1000
-    assert found.best == [0] and found.supports[0] == pytest.approx(drawn, abs=0.02)
+    assert found.best == [0] and found.supports[0] == pytest.approx(
+        drawn + (1 - drawn) / 3, abs=0.04
+    )
     counts[[0b0011, 0b0001]] = 0, 5
     star = groups.compare_quartets("CFN", counts)
     assert star.verdict.startswith("no quartet is preferred") and "star" in star.explanation

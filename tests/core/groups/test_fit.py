@@ -59,7 +59,9 @@ def test_a_ridge_reports_the_sum_that_is_known():
 def test_branch_and_bound_leaves_a_local_maximum():
     on = groups.tree_model("CFN", TRIPOD, hidden_root_leaf=True)
     objective = polynomials_of(on).objective(np.array(TRAP, float))
-    found = search(objective, np.array([0, 0.426691, 0.785111, 0.292952]), -797.6723 / 400, 1e-9, 10**5)
+    found = search(
+        objective, np.array([0, 0.426691, 0.785111, 0.292952]), -797.6723 / 400, 1e-9, 10**5
+    )
     assert found.closed and found.upper_bound * 400 == pytest.approx(-781.569916, abs=1e-5)
 
 
@@ -91,12 +93,16 @@ def test_branch_and_bound_agrees_with_algorithm_1_and_the_closed_forms(counts):
         assert fit.log_likelihood == pytest.approx(faces, abs=1e-7)
 
 
-@given(st.sampled_from(["CFN", "JC"]), st.booleans(), st.sampled_from([6, 400]), st.integers(0, 999))
+@given(
+    st.sampled_from(["CFN", "JC"]), st.booleans(), st.sampled_from([6, 400]), st.integers(0, 999)
+)
 def test_no_point_of_a_quartet_beats_the_bound(name, hidden, sites, seed):
     on = groups.tree_model(name, QUARTET, hidden_root_leaf=hidden and name == "CFN")
     random, polynomials = np.random.default_rng(seed), polynomials_of(on)
     counts = random.multinomial(sites, random.dirichlet(np.ones(on.size)))
-    fit = groups.maximum_likelihood(name, QUARTET, counts, hidden_root_leaf=on.hidden_root_leaf, starts=1)
+    fit = groups.maximum_likelihood(
+        name, QUARTET, counts, hidden_root_leaf=on.hidden_root_leaf, starts=1
+    )
 
     def values(points):
         p = (polynomials.monomials(points) @ polynomials.coefficients)[:, polynomials.class_of]
@@ -151,7 +157,7 @@ def test_a_profile_surface_peaks_at_the_supremum_and_matches_a_grid_search():
     polynomials, steps = polynomials_of(fit.on), np.linspace(0, 1, 201)
     points = np.array(list(itertools.product([surface.x[20]], [surface.y[9]], steps, steps)))
     p = (polynomials.monomials(points) @ polynomials.coefficients)[:, polynomials.class_of]
-    assert surface.values[9, 20] == pytest.approx((np.log(p) @ EXAMPLE_8).max(), abs=0.01)
+    assert surface.values[9, 20] == pytest.approx((np.log(p + 1e-300) @ EXAMPLE_8).max(), abs=0.01)
 
 
 @pytest.mark.parametrize(

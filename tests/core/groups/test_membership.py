@@ -8,7 +8,15 @@ from phylolens.core import InputError, groups
 from tests.core.groups import oracle
 from tests.core.groups.oracle import QUARTET, TRIPOD
 
-TREES = ["(1,2);", TRIPOD, "(3,(1,2));", QUARTET, "((1,3),(4,2));", "(1,2,3,4);", "((1,2),3,(4,5));"]
+TREES = [
+    "(1,2);",
+    TRIPOD,
+    "(3,(1,2));",
+    QUARTET,
+    "((1,3),(4,2));",
+    "(1,2,3,4);",
+    "((1,2),3,(4,5));",
+]
 
 
 @given(
@@ -70,7 +78,9 @@ def test_the_tripod_has_the_published_description():
         q0 * ab - a * b,
     ]
     assert r"q_{000} q_{110} - q_{010} q_{100} &\geq 0" in found.latex()
-    in_p = groups.implicit_description("CFN", TRIPOD, hidden_root_leaf=True, coordinates="probability")
+    in_p = groups.implicit_description(
+        "CFN", TRIPOD, hidden_root_leaf=True, coordinates="probability"
+    )
     p = in_p.symbols
     root = (p[0] + p[1]) * (p[6] + p[7]) - (p[2] + p[3]) * (p[4] + p[5])
     assert in_p.inequalities["rate of edge root"] == sympy.expand(root)
@@ -89,7 +99,9 @@ def test_the_tripod_has_the_published_description():
 )
 def test_the_description_cuts_out_the_model(name, tree, hidden, coordinates):
     on = groups.tree_model(name, tree, hidden_root_leaf=hidden)
-    found = groups.implicit_description(name, tree, hidden_root_leaf=hidden, coordinates=coordinates)
+    found = groups.implicit_description(
+        name, tree, hidden_root_leaf=hidden, coordinates=coordinates
+    )
     equations = sympy.lambdify([found.symbols], [found.total - 1, *found.invariants])
     inequalities = sympy.lambdify([found.symbols], [*found.inequalities.values(), *found.positive])
 
@@ -110,18 +122,21 @@ def test_the_description_cuts_out_the_model(name, tree, hidden, coordinates):
 
 
 @pytest.mark.parametrize(
-    ("name", "tree", "hidden"), [("CFN", TRIPOD, True), ("JC", QUARTET, False), ("K2P", TRIPOD, True)]
+    ("name", "tree", "hidden"),
+    [("CFN", TRIPOD, True), ("JC", QUARTET, False), ("K2P", TRIPOD, True)],
 )
 def test_a_slice_has_the_margin_of_each_point_that_it_passes_through(name, tree, hidden):
     on = groups.tree_model(name, tree, hidden_root_leaf=hidden)
     random, axes = np.random.default_rng(1), list(groups.slice_coordinates(on))[:2]
     for edge in on.edges:
-        low = oracle.rate_vector(on.model, np.full(len(on.model.classes), -0.002))
-        p = oracle.leaf_probabilities(on.model, tree, oracle.random_rates(on, random) | {edge: low}, hidden)
+        low = oracle.rate_vector(on.model, np.full(len(on.model.classes), -0.0001))
+        p = oracle.leaf_probabilities(
+            on.model, tree, oracle.random_rates(on, random) | {edge: low}, hidden
+        )
         place = groups.slice_place(on, p)
         ranges = [(place[axis], 2) for axis in axes]
         region = groups.model_slice(on, p, *axes, ranges=ranges, points=2)
-        assert region.margins[0, 0] == pytest.approx(-0.002)
+        assert region.margins[0, 0] == pytest.approx(-0.0001)
         assert region.constraints[region.tightest[0, 0]].startswith(f"rate of edge {edge} ")
 
 
@@ -135,7 +150,12 @@ def test_a_slice_has_the_margin_of_each_point_that_it_passes_through(name, tree,
         ("CFN", "(a,,b);", [], "a name for each"),
         ("CFN", "('a,b',(a,b),c);", [], "two edges would be called"),
         ("CFN", None, [], "Newick text"),
-        ("JC", f"({','.join(map(str, range(11)))});", [], "11 leaves are past the limit of 10 for JC"),
+        (
+            "JC",
+            f"({','.join(map(str, range(11)))});",
+            [],
+            "11 leaves are past the limit of 10 for JC",
+        ),
     ],
 )
 def test_bad_input_names_its_cause(model, tree, p, cause):

@@ -30,12 +30,16 @@ def test_from_an_alignment_to_a_quartet_verdict(command, result, alignment, tmp_
     best = tmp_path / "best.nwk"
     status, out, err = command("groups", "quartet", alignment, "--taxa", TAXA, "-o", best)
     assert status == 0 and "left out 15 of 906" in err
-    assert out.startswith("The best quartet is Opuntia_subulata, Opuntia_pachypus | Opuntia_clavata")
+    assert out.startswith(
+        "The best quartet is Opuntia_subulata, Opuntia_pachypus | Opuntia_clavata"
+    )
     # IQ-TREE 2 gives -1336.524 for these columns under JC.
     again = result("fit", alignment, "--tree", best)
     assert again["log_likelihood"] == pytest.approx(-1336.524, abs=2e-3)
     assert set(io.read_tree(best).tip_names) == set(again["taxa"].values())
-    assert result("quartet", alignment, "--taxa", TAXA, "--model", "cfn")["quartets"][0]["certified"]
+    assert result("quartet", alignment, "--taxa", TAXA, "--model", "cfn")["quartets"][0][
+        "certified"
+    ]
 
 
 def test_example_8(command, result, tmp_path):
@@ -55,7 +59,9 @@ def test_embedding_volumes_and_equations(command, result, tmp_path):
     assert found["embeddable"] and found["region"]["inside"][0] == [True] * 3 + [False] * 2
     figure = tmp_path / "region.svg"
     status, out, _ = command("groups", "embed", "K3P", ".6,.2,.2,0", "--figure", figure)
-    assert status == 0 and "the rate of A↔T, C↔G is negative" in out and "body" in figure.read_text()
+    assert (
+        status == 0 and "the rate of A↔T, C↔G is negative" in out and "body" in figure.read_text()
+    )
     assert "3/32" in command("groups", "volumes", "K3P", "--samples", 1000)[1]
     assert len(result("equations", "CFN", "--hidden-root")["invariants"]) == 3
 
@@ -68,7 +74,7 @@ def test_embedding_volumes_and_equations(command, result, tmp_path):
         (f"quartet {EXAMPLE_8}", "four taxa, not 3"),
         ("fit FILE --taxa Opuntia_clavata,Opuntia_clavata,x", "chosen twice"),
         ("fit FILE -o FILE", "already an input"),
-        (f"fit {EXAMPLE_8} --tree (1,2,3,4);", "the tree has the leaves"),
+        (f"fit {EXAMPLE_8} --tree (1,2,3,4);", "needs 16 counts, not 8"),
         (f"fit {EXAMPLE_8} --model JC", "there are 8 counts"),
         ("fit missing.csv", "cannot be read"),
         ("fit", "give a file"),

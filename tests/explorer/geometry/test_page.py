@@ -29,7 +29,7 @@ def test_from_example_8_to_a_quartet_and_to_the_simplex(page, server):
     page.get_by_role("cell", name="a, d | b, <img>").click()
     expect(fact(page, "Verdict on a, d | b, <img>")).to_contain_text("(1,4)")
     unfold(page, "Export and save")
-    assert b'"rell_support"' in download(page, "Download result")
+    assert b'"bootstrap_support"' in download(page, "Download result")
 
     page.get_by_role("button", name="Embedding").click()
     expect(fact(page, "Embeddable share of the simplex")).to_contain_text("3/32")

@@ -43,7 +43,8 @@ def test_the_point_stays_in_the_simplex():
     assert explorer.f.sum() == pytest.approx(1) and explorer.f[1] == pytest.approx(0.9)
     explorer.move({0: 2, 1: 2})
     np.testing.assert_allclose(explorer.f, [0, 0.5, 0.5, 0], atol=1e-15)
-    for explorer.group in explorer.param.group.objects:
+    for group in explorer.param.group.objects:
+        explorer.group = group
         assert explorer.embedding.embeddable
     assert not any(message.text for message in explorer.messages.values())
 
@@ -69,6 +70,7 @@ def test_every_download_is_made_and_names_stay_text(tmp_path):
     assert json.loads(made["fit.json"])["comparison"]["best"] == [0]
     assert "<b>a</b>" in io.read_tree(io.Upload("", made["tree.nwk"].encode())).tip_names
     assert made["model-probability.tex"].startswith(r"\begin{align*}")
-    assert "in the model" in made["critical-points.tsv"] or "limit" in made["critical-points.tsv"]
+    best = explorer.critical.best
+    assert f"{best.stratum}\t{best.kind}\t{best.log_likelihood:.15g}" in made["critical-points.tsv"]
     explorer.save_figure(tmp_path / "tree.html", "tree")
     assert "<b>a</b>" not in (tmp_path / "tree.html").read_text()

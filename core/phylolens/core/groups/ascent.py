@@ -71,10 +71,11 @@ def evaluate(objective: Objective, x: Floats, work: Workspace) -> float:
 
     value = 0.0
     for i in range(classes):
-        if not p[i] > 0.0:
-            return -math.inf
-        value += weights[i] * math.log(p[i])
-        p[i] = 1.0 / p[i]
+        if weights[i] > 0.0:
+            if not p[i] > 0.0:
+                return -math.inf
+            value += weights[i] * math.log(p[i])
+            p[i] = 1.0 / p[i]
     for v in range(size):
         total = 0.0
         for i in range(classes):
@@ -199,10 +200,27 @@ def climb(
     return value if moved else evaluate(objective, x, work)
 
 
+def climb_each(
+    objective: Objective,
+    points: Floats,
+    box: tuple[Floats, Floats] | None = None,
+    weights: Floats | None = None,
+) -> Floats:
+    """Climb from each row of `points`, in place. The box's corners and the weights have the same
+    rows; by default they are the unit box and the objective's own.
+    """
+    low, high = box or (np.zeros_like(points), np.ones_like(points))
+    rows = objective.weights[None] if weights is None else weights
+    return _climb_rows(objective, points, low, high, rows)
+
+
 @kernel
-def climb_each(objective: Objective, points: Floats, low: Floats, high: Floats) -> Floats:
-    """Climb from each row, in the box of the same row of `low` and `high`."""
+def _climb_rows(
+    objective: Objective, points: Floats, low: Floats, high: Floats, weights: Floats
+) -> Floats:
     work, values = new_workspace(objective, points.shape[1]), np.empty(len(points))
+    coefficients, _, starts, variables, powers = objective
     for k in range(len(points)):
-        values[k] = climb(objective, points[k], low[k], high[k], _STEPS, work)
+        weighted = Objective(coefficients, weights[k % len(weights)], starts, variables, powers)
+        values[k] = climb(weighted, points[k], low[k], high[k], _STEPS, work)
     return values

@@ -13,7 +13,7 @@ from ..compute.threads import Progress, parallel_map
 from ..errors import InputError
 from .ascent import climb_each
 from .bounds import search
-from .fibres import edge_freedom
+from .fibres import edge_freedom, independent_rows
 from .model import ModelLike
 from .polynomials import Objective, Polynomials, checked_counts, polynomials_of
 from .tree_model import ROOT, TreeLike, TreeModel, tree_model
@@ -84,12 +84,14 @@ class Fit:
         if len(self.on.model.classes) > 1 or not self.unique:
             return {}
         lengths = self.class_rates[:, 0] * self.on.model.class_sizes[0]
-        unknown, sums = np.isin(self.on.edges, self.undetermined_edges), {}
-        for uses in polynomials_of(self.on).exponents > 0:
-            if (uses & unknown).any() and np.isfinite(lengths[uses]).all():
-                edges = tuple(self.on.edges[edge] for edge in np.flatnonzero(uses & unknown))
-                sums[edges] = float(lengths[uses & unknown].sum())
-        return sums
+        uses = polynomials_of(self.on).exponents > 0
+        alive = uses[~uses[:, np.isinf(lengths)].any(axis=1)]
+        sets = alive & np.isin(self.on.edges, self.undetermined_edges)
+        sets = sets[np.argsort(sets.sum(axis=1), kind="stable")]
+        return {
+            tuple(self.on.edges[edge] for edge in np.flatnonzero(it)): float(lengths[it].sum())
+            for it in sets[independent_rows(sets.astype(float))]
+        }
 
     @property
     def verdict(self) -> str:
@@ -182,16 +184,18 @@ def fit_on(
 
     points = _starting_points(on, starts).copy()
     if bounded:
-        values = _climbed(objective, points)
+        values = climb_each(objective, points)
     else:
         batches = np.array_split(points, -(-starts // 4))
-        values = np.concatenate(parallel_map(lambda it: _climbed(objective, it), batches, progress))
+        values = np.concatenate(
+            parallel_map(lambda it: climb_each(objective, it), batches, progress)
+        )
     reached, upper, boxes, certified = values, math.inf, 0, False
     for gap, most in _GAPS_AND_BOXES if bounded else ():
         best, tolerance = values.argmax(), max(gap / max(sites, 1), 1e-13)
         found = search(objective, points[best], values[best], tolerance, most, progress)
         upper, boxes, certified = found.upper_bound, boxes + found.boxes, found.closed
-        values = np.append(values, _climbed(objective, found.peaks))
+        values = np.append(values, climb_each(objective, found.peaks))
         points = np.vstack([points, found.peaks])
         if certified:
             break
@@ -234,10 +238,6 @@ def _starting_points(on: TreeModel, count: int) -> Floats:
     return np.exp(-model.speeds * lengths / (model.size - 1)).reshape(count, -1)
 
 
-def _climbed(objective: Objective, points: Floats) -> Floats:
-    return climb_each(objective, points, np.zeros_like(points), np.ones_like(points))
-
-
 def _maximisers(
     polynomials: Polynomials, objective: Objective, points: Floats, values: Floats
 ) -> tuple[float, Floats]:
@@ -264,7 +264,7 @@ def _snapped(polynomials: Polynomials, objective: Objective, point: Floats, best
         trial[0, variable] = new_low[0, variable] = new_high[0, variable] = face
         # Others that are on a face stay there, or rounding would lift them off it.
         new_high[trial == 0], new_low[trial == 1] = 0, 1
-        value = climb_each(objective, trial, new_low, new_high)[0]
+        value = climb_each(objective, trial, (new_low, new_high))[0]
         if value >= best - _SAME_VALUE * (1 + abs(best)):
             point, low, high = trial[0], new_low, new_high
     return point

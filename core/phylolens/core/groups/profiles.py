@@ -33,7 +33,7 @@ def profile(fit: Fit, names: tuple[str, ...], values: Floats) -> tuple[Floats, F
     points = np.repeat(origins, len(values), axis=0)
     low, high = np.zeros_like(points), np.ones_like(points)
     points[:, held] = low[:, held] = high[:, held] = np.tile(values, (2, 1))
-    reached = climb_each(polynomials_of(fit.on).objective(fit.counts), points, low, high)
+    reached = climb_each(polynomials_of(fit.on).objective(fit.counts), points, (low, high))
     better = reached.reshape(2, -1).argmax(axis=0) * len(values) + np.arange(len(values))
     return reached[better] * fit.counts.sum(), points[better]
 

@@ -1,20 +1,24 @@
 """The three unrooted trees of four taxa, compared by their global maxima."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
-from ..compute.threads import Progress
+from ..arrays import Floats, Integers
+from ..compute.threads import Progress, parallel_map
 from ..errors import InputError
+from .ascent import climb_each
 from .fit import GAP, Fit, fit_on
 from .model import ModelLike
+from .polynomials import polynomials_of
 from .tree_model import tree_model
 
 QUARTETS = ("((1,2),3,4);", "((1,3),2,4);", "((1,4),2,3);")
-REPLICATES = 10_000
+REPLICATES, TEST_REPLICATES = 1000, 10_000
 LEVEL = 0.05
 
 
@@ -24,8 +28,7 @@ class QuartetComparison:
 
     taxa: tuple[str, ...]
     fits: tuple[Fit, ...]
-    supports: Floats  # the share of RELL bootstrap replicates that each tree wins
-    p_values: Floats  # of the Shimodaira-Hasegawa test that a tree is no worse than the others
+    seed: int = 0
 
     @property
     def splits(self) -> list[str]:
@@ -48,6 +51,47 @@ class QuartetComparison:
     def inner_lengths(self) -> list[float]:
         return [fit.lengths[fit.on.edges[-1]] for fit in self.fits]
 
+    def _resampled(self, replicates: int) -> tuple[Integers, Floats]:
+        """A pattern of each observed class, and their counts in each bootstrap replicate."""
+        counts = self.fits[0].counts
+        seen = np.flatnonzero(counts)
+        classes = np.array([polynomials_of(fit.on).class_of[seen] for fit in self.fits])
+        _, firsts, alike = np.unique(classes.T, axis=0, return_index=True, return_inverse=True)
+        shares, sites = np.bincount(alike, counts[seen]) / counts.sum(), max(round(counts.sum()), 1)
+        drawn = np.random.default_rng(self.seed).multinomial(sites, shares, replicates)
+        return seen[firsts], drawn.astype(float)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        """Of the Shimodaira-Hasegawa test that a tree is no worse than the others, by RELL."""
+        patterns, drawn = self._resampled(TEST_REPLICATES)
+        scores = (drawn - drawn.mean(axis=0)) @ np.log([fit.p[patterns] for fit in self.fits]).T
+        behind = scores.max(axis=1, keepdims=True) - scores
+        return np.asarray((behind >= self.shortfalls - _tie(self.fits)).mean(axis=0))
+
+    @cached_property
+    def supports(self) -> Floats:
+        """The share of bootstrap replicates that each tree wins. Trees that tie share a win.
+
+        Each replicate's rates are fitted again, by one climb from the data's. Keeping the rates
+        instead (RELL) can give a tree 100% on the strength of one site.
+        """
+        patterns, drawn = self._resampled(REPLICATES)
+        sites = drawn[0].sum()
+
+        def refitted(job: tuple[Fit, Floats]) -> Floats:
+            fit, rows = job
+            polynomials = polynomials_of(fit.on)
+            columns = polynomials.coefficients[:, polynomials.class_of[patterns]]
+            objective = polynomials.objective(fit.counts)._replace(coefficients=columns.copy())
+            points = np.tile(np.maximum(fit.survivals.ravel(), 0.02), (len(rows), 1))
+            return climb_each(objective, points, weights=rows / sites) * sites
+
+        jobs = itertools.product(self.fits, np.array_split(drawn, 4))
+        scores = np.concatenate(parallel_map(refitted, jobs)).reshape(3, -1)
+        winners = scores >= scores.max(axis=0) - _tie(self.fits)
+        return np.asarray((winners / winners.sum(axis=0)).mean(axis=1))
+
     @property
     def is_significant(self) -> bool:
         return bool((self.p_values < LEVEL).sum() == 2)
@@ -69,10 +113,9 @@ class QuartetComparison:
         if len(self.best) > 1:
             collapsed = all(self.inner_lengths[tree] == 0 for tree in self.best)
             return "Each inner edge has length zero, which is the star tree." if collapsed else ""
-        tree, rejected = self.best[0], ("neither", "one", "both")[(self.p_values < LEVEL).sum()]
+        rejected = ("neither", "one", "both")[(self.p_values < LEVEL).sum()]
         return (
-            f"It leads by {np.sort(self.shortfalls)[1]:.3g} in log-likelihood, and wins "
-            f"{self.supports[tree]:.1%} of bootstrap replicates. At {LEVEL:.0%} the "
+            f"It leads by {np.sort(self.shortfalls)[1]:.3g} in log-likelihood. At {LEVEL:.0%} the "
             f"Shimodaira-Hasegawa test rejects {rejected} of the other two."
         )
 
@@ -94,24 +137,4 @@ def compare_quartets(
     if len(taxa) != 4:
         raise InputError(f"a quartet has four taxa, not {len(taxa)}")
     fits = tuple(fit_on(tree_model(model, tree), counts, starts, progress) for tree in QUARTETS)
-    seen = fits[0].counts > 0
-    logs, weights = np.log([fit.p[seen] for fit in fits]).T, fits[0].counts[seen]
-
-    # Resampled sites keep their log-likelihoods (RELL), so patterns that score alike are merged.
-    logs -= logs[:, :1]
-    _, firsts, alike = np.unique(logs.round(11), axis=0, return_index=True, return_inverse=True)
-    sites, shares = max(round(weights.sum()), 1), np.bincount(alike, weights) / weights.sum()
-    random = np.random.default_rng(seed)
-    batches = np.diff(np.linspace(0, REPLICATES, len(shares) // 256 + 2).astype(int))
-    scores = np.vstack([random.multinomial(sites, shares, size) @ logs[firsts] for size in batches])
-
-    tie, observed = _tie(fits), weights @ logs
-    winners = scores >= scores.max(axis=1, keepdims=True) - tie
-    centred = scores - sites * shares @ logs[firsts]
-    behind = centred.max(axis=1, keepdims=True) - centred
-    return QuartetComparison(
-        tuple(taxa),
-        fits,
-        supports=(winners / winners.sum(axis=1, keepdims=True)).mean(axis=0),
-        p_values=(behind >= observed.max() - observed - tie).mean(axis=0),
-    )
+    return QuartetComparison(tuple(taxa), fits, seed)

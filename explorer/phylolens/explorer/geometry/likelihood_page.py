@@ -302,7 +302,8 @@ class LikelihoodPage:
             label = "The three quartets" + ", with a uniform root" * fit.on.hidden_root_leaf
             self.quartet_verdict.items = [[label, sentence(quartets.verdict), ""]]
             self.quartet_note.text = f"{quartets.explanation} Click a row to see that tree below."
-            self.quartets.show(*reports.quartet_table(quartets, answer.shown))
+            detailed = bool(self._critical and self._critical[0] is answer)
+            self.quartets.show(*reports.quartet_table(quartets, answer.shown, detailed))
         if clicked and (plot := self.slice.plot):
             axes = plot.region.x_axis.name, plot.region.y_axis.name
             self.slice.show_marks([*plot.marks, pictures.probe_mark(fit.on, axes, clicked[2])])
@@ -333,15 +334,21 @@ class LikelihoodPage:
         self.explorer.run("surface", work, show, label="Sharpening the surface")
 
     def _refresh_details(self, answer: Answer) -> None:
-        """What lies lower on the page waits for a pause in the drag."""
+        """The bootstrap and what lies lower on the page wait for a pause in the drag."""
 
         def work(ticket: Ticket) -> tuple[Any, ...]:
             ticket.pause(_DRAG_PAUSE)
             constraints = reports.constraint_table(answer.membership)
-            return answer.critical(ticket), constraints, pictures.tree_plot(answer).prepared()
+            quartets = answer.quartets and reports.quartet_table(answer.quartets, answer.shown)
+            tree = pictures.tree_plot(answer).prepared()
+            return answer.critical(ticket), constraints, tree, quartets
 
         def show(made: tuple[Any, ...]) -> None:
-            critical, constraints, tree = made
+            critical, constraints, tree, quartets = made
+            if self._answer is not answer:
+                return
+            if quartets:
+                self.quartets.show(*quartets)
             self._critical = answer, critical
             self.tree.show(tree)
             self.constraints.show(*constraints)

@@ -1,7 +1,7 @@
 """Results as words, tables and files. The page and the commands share them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from phylolens.core.groups.fit import rates_of
 from phylolens.core.tree import format_newick
 
 from ..state import ran_on
+from ..tables import tsv
 from .question import Answer
 
 
@@ -34,10 +35,6 @@ def number(value: float, form: str = ".4g") -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def tsv(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    return "".join("\t".join(map(str, row)) + "\n" for row in (columns, *rows))
 
 
 def fit_facts(fit: groups.Fit) -> list[list[str]]:
@@ -79,15 +76,15 @@ def edge_table(answer: Answer, clicked: np.ndarray | None = None) -> Table:
     return Table(list(columns), list(zip(*columns.values(), strict=True)))
 
 
-def quartet_table(quartets: groups.QuartetComparison, shown: int) -> Table:
-    columns = ["Quartet", "Supremum", "Behind", "Inner edge", "RELL", "SH p", "ML estimate"]
+def quartet_table(quartets: groups.QuartetComparison, shown: int, bootstrap: bool = True) -> Table:
+    columns = ["Quartet", "Supremum", "Behind", "Inner edge", "Bootstrap", "SH p", "ML estimate"]
     rows = [
         [
             quartets.splits[tree],
             number(fit.log_likelihood, ".3f"),
             number(quartets.shortfalls[tree], ".3f"),
             number(quartets.inner_lengths[tree], ".3g"),
-            f"{quartets.supports[tree]:.1%}",
+            f"{quartets.supports[tree]:.1%}" if bootstrap else "–",
             f"{quartets.p_values[tree]:.4f}",
             "exists" if fit.exists else fit.verdict.removeprefix("no ML estimate: "),
         ]
@@ -141,7 +138,7 @@ def critical_file(critical: groups.CriticalPoints) -> str:
         [it.stratum, it.kind, it.log_likelihood, it.shape, it.failure, *it.p.copy().view(float)]
         for it in critical.ranked("complex")
     )
-    return tsv(["stratum", "kind", "log_likelihood", "shape", "failure", *parts], rows)
+    return tsv(["stratum", "kind", "log_likelihood", "shape", "failure", *parts], rows, 15)
 
 
 def critical_summary(critical: groups.CriticalPoints) -> dict[str, Any]:
@@ -155,11 +152,11 @@ def critical_summary(critical: groups.CriticalPoints) -> dict[str, Any]:
 def counts_file(fit: groups.Fit) -> str:
     expected = fit.p * fit.counts.sum()
     rows = (
-        [fit.on.pattern_name(k), f"{fit.counts[k]:.15g}", f"{expected[k]:.6g}"]
+        [fit.on.pattern_name(k), fit.counts[k], round(expected[k], 6)]
         for k in range(fit.on.size)
         if fit.counts[k] or fit.on.size <= 4096
     )
-    return tsv(["pattern", "count", "expected"], rows)
+    return tsv(["pattern", "count", "expected"], rows, 15)
 
 
 def newick(answer: Answer) -> str:
@@ -186,7 +183,7 @@ def quartet_summary(quartets: groups.QuartetComparison) -> dict[str, Any]:
     trees = [
         {
             "split": quartets.splits[tree],
-            "rell_support": quartets.supports[tree],
+            "bootstrap_support": quartets.supports[tree],
             "sh_p_value": quartets.p_values[tree],
             **fit_summary(Answer(fit, quartets.taxa)),
         }
