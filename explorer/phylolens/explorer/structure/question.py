@@ -53,7 +53,8 @@ class Ranked:
 
 def index_of(scores: Scores, memory_limit: int = MEMORY_LIMIT) -> hmm.PathIndex:
     """A longer sequence's paths lie closer together, so they get finer buckets."""
-    oversample = min(max(len(scores.log_b) // 40, 16), 48)
+    length = len(scores.log_b)
+    oversample = int(np.interp(length, [16, 130, 640, 2000], [2, 16, 16, 48]))
     return hmm.PathIndex(*scores, oversample=oversample, memory_limit=memory_limit)
 
 
