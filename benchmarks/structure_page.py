@@ -48,7 +48,7 @@ def main():
             page.goto(f"{address}/structure")
             fact(page, "Length").wait_for(timeout=120_000)
             print(f"first picture in {tab}: {time.perf_counter() - start:.1f} s")
-            fact(page, "Rank").wait_for(timeout=120_000)
+            page.get_by_text("bits behind").wait_for(timeout=120_000)
         for label, (values, pause) in CHANGES.items():
             times = []
             for value in values:

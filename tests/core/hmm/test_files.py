@@ -2,6 +2,7 @@ import contextlib
 import gzip
 import json
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -71,13 +72,14 @@ PROTEIN = "MKVLAAGWTEDRHPQNSYFCIMKVLAAGWT"
         (f"  1 {PROTEIN[:10]} {PROTEIN[10:20]}\n 21 {PROTEIN[20:]}*\n", "?" * 30),
         (f"my protein sequence\n>a\n{PROTEIN[:15]}\n{PROTEIN[15:]}\n", "?" * 30),
         (f">a\n{PROTEIN[:27]}-{PROTEIN[27:]}--------\n{'-' * 25}\n", "?" * 30),
+        (f" 1 30\nalpha {PROTEIN}\n", "?" * 30),
         (f"# STOCKHOLM 1.0\na {PROTEIN}\n//\n", "?" * 30),
         (f"Entry\tLength\tSequence\nP1\t30\t{PROTEIN}\n", "?" * 30),
         (f">a\n{PROTEIN}\n{'HEC' * 10}\n", "HEC" * 10),
         (f"{PROTEIN}\n{'HEC' * 10}\n", "HEC" * 10),
         (f">a\n{PROTEIN[:18]}\n{PROTEIN[18:]}\n{'HEC' * 6}\n{'HEC' * 4}\n", "HEC" * 10),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_query_may_come_bare_wrapped_or_with_labels(text, labels):
     chains = hmm.read_queries(Upload("query", text.encode()), "ACDEFGHIKLMNPQRSTVWY", "HEC")
@@ -89,6 +91,7 @@ def test_a_query_may_come_bare_wrapped_or_with_labels(text, labels):
     [
         (f"my protein\n{PROTEIN}", "'>name'"),
         (f">a\n{PROTEIN}\n{'HEC' * 9}", "27 labels for 30"),
+        ("Met Lys Val Leu", "'>name'"),
         ("ACGTTGCA" * 5, "looks like DNA"),
         ("MKV!A", "'!' at position 4"),
     ],
@@ -96,6 +99,16 @@ def test_a_query_may_come_bare_wrapped_or_with_labels(text, labels):
 def test_a_doubtful_query_is_refused(text, cause):
     with pytest.raises(InputError, match=f"^query: .*{cause}"):
         hmm.read_queries(Upload("query", text.encode()), "ACDEFGHIKLMNPQRSTVWY", "HEC")
+
+
+def test_a_workbook_is_a_table_too(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["My proteins"], ["ID", "Sequence", "Labels"], *ROWS]:
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    chains = hmm.read_chains(tmp_path / "data.xlsx")
+    queries = hmm.read_queries(tmp_path / "data.xlsx", chains.alphabet, chains.labels)
+    assert chains.records() == queries.records() == RECORDS
 
 
 def test_text_that_is_no_protein_keeps_its_own_letters():

@@ -191,7 +191,7 @@ def test_bad_questions_and_the_empty_sequence():
         (lambda: index.count(math.nan), "NaN"),
         (lambda: index.mass_above("high"), "must be a number"),
         (lambda: index.unrank(0.5), "whole number"),
-        (lambda: index.threshold(0), "from 1 up"),
+        (lambda: index.threshold(0), "1 or more"),
     ]:
         with pytest.raises(InputError, match=cause):
             ask()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..compute.runner import Runner
 from ..compute.threads import Progress, on_threads
 from ..errors import InputError, quoted
@@ -17,7 +17,6 @@ from .blocks import MAX_BLOCKS, SizeError
 from .chains import Chains
 from .model import BlockHMM
 from .operators import cross, mutate, mutate_type, random_model, repair
-from .ranking import whole_number
 from .training import em_pass, evaluate
 
 MAX_POPULATION, MAX_PASSES = 200, 100
@@ -27,18 +26,16 @@ _FOUNDERS_EXTRA = 6  # they start from random parameters, and get this many time
 
 @dataclass(frozen=True)
 class Settings:
-    population: int = 12
+    population: int = 6
     blocks: int = 26
-    passes: int = 4  # of Baum-Welch, for each child
+    passes: int = 8  # of Baum-Welch, for each child
     held_out: float = 0.3  # the share of the chains that judges fitness and is never fitted
     seed: int = 0
 
     def __post_init__(self) -> None:
         ranges = {"population": (2, MAX_POPULATION), "blocks": (1, MAX_BLOCKS)}
         for name, (low, high) in (ranges | {"passes": (1, MAX_PASSES), "seed": (0, 2**63)}).items():
-            object.__setattr__(self, name, whole_number(name, getattr(self, name), low))
-            if getattr(self, name) > high:
-                raise InputError(f"{name} must be {low} to {high}, not {getattr(self, name)}")
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         if not isinstance(self.held_out, float) or not 0 < self.held_out < 1:
             raise InputError(f"held_out must lie between 0 and 1, not {quoted(self.held_out)}")
 

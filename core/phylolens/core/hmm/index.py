@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..errors import InputError, quoted
 from .buckets import COUNT, MASS_AT_LEAST, MASS_AT_MOST, Grid, Tables, Tally, tally
-from .ranking import BATCH_CELLS, RankedPath, Ranking, States, as_tuples, whole_number
+from .ranking import ANY_RANK, BATCH_CELLS, RankedPath, Ranking, States, as_tuples
 from .trellis import survey, trellis_of
 
 MEMORY_LIMIT = 1 << 30
@@ -184,7 +184,7 @@ class PathIndex:
 
     def unrank(self, i: int) -> RankedPath:
         """The path at place `i`, from 0, and its exact log joint probability."""
-        place = whole_number("the rank", i, 0)
+        place = whole_number("the rank", i, 0, ANY_RANK)
         for found in self._paths(place, place + 1):
             return found
         held = "within the budget" if self._has_budget else "at all"
@@ -194,7 +194,7 @@ class PathIndex:
 
     def threshold(self, rank: int) -> float:
         """The score of the path of this rank, from 1."""
-        return self.unrank(whole_number("the rank", rank, 1) - 1)[1]
+        return self.unrank(whole_number("the rank", rank, 1, ANY_RANK) - 1)[1]
 
     def iter_paths(self, start: int = 0) -> Iterator[RankedPath]:
         """The paths from place `start` on."""
@@ -204,7 +204,7 @@ class PathIndex:
                 yield from batch
                 place, size = place + len(batch), min(8 * size, BATCH_CELLS // self._length + 1)
 
-        return paths(whole_number("start", start, 0), 1)
+        return paths(whole_number("start", start, 0, ANY_RANK), 1)
 
     def _paths(self, start: int, stop: int) -> Iterator[RankedPath]:
         """At least the first of these places, if there is such a path."""

@@ -7,7 +7,6 @@ a whole path, so ties cannot stall the search.
 """
 
 import math
-import operator
 import struct
 from collections.abc import Iterator
 from itertools import chain
@@ -16,14 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..compute.jit import inline, kernel
-from ..errors import InputError, quoted
 from .trellis import Trellis, loss_of, trellis_of
 
 RankedPath = tuple[tuple[int, ...], float]
 States = NDArray[np.uint16]
 
+ANY_RANK: Any = math.inf  # as an upper limit
 BATCH_CELLS = 1 << 16  # states that are worked out ahead of need
 
 # A path's parent, then its detour: the step, the states before and after, and whether this is
@@ -52,18 +51,8 @@ def best_paths(
     [(0, 1), (0, 0), (1, 1), (1, 0)]
     """
     trellis = trellis_of(log_pi, log_A, log_b)
-    wanted = math.inf if k is None else whole_number("k", k, 0)
+    wanted = math.inf if k is None else whole_number("k", k, 0, ANY_RANK)
     return chain.from_iterable(_batches(trellis, wanted))
-
-
-def whole_number(name: str, value: Any, least: int) -> int:
-    try:
-        number = int(value) if isinstance(value, float) and value.is_integer() else value
-        if operator.index(number) >= least:
-            return operator.index(number)
-    except TypeError:
-        pass
-    raise InputError(f"{name} must be a whole number from {least} up, not {quoted(value)}")
 
 
 def _batches(trellis: Trellis, wanted: float) -> Iterator[Iterator[RankedPath]]:

@@ -1,13 +1,13 @@
 """Labelled sequences from a table, or from FASTA with the labels under each sequence."""
 
-import csv
 import re
 from collections.abc import Iterator
 
 from ..alphabet import DNA, PROTEIN
 from ..errors import InputError, quoted
 from ..io import Source, Upload, read_sequences
-from ..io.files import about, name_of, read_text
+from ..io.files import about, decode, name_of, read_bytes
+from ..io.tables import Rows, is_workbook, table_rows
 from .chains import DSSP_LABELS, STRUCTURE_LABELS, UNKNOWN, Chains
 
 Record = tuple[str, str, str | None]
@@ -17,6 +17,7 @@ _HEADINGS = {
     "sequence": ("sequence", "seq", "input", "residues"),
     "labels": ("labels", "label", "structure", "secondarystructure", "ss", "ss3", "sst3", "dssp3"),
 }
+_HEADER = re.compile(rf"(?!#).*\b({'|'.join(_HEADINGS['sequence'])})\b", re.IGNORECASE)
 _MOST_TITLE_LINES = 50
 _SURELY_LABELS_FROM = 20  # fewer symbols may be the end of a wrapped sequence by chance
 
@@ -24,8 +25,8 @@ _SURELY_LABELS_FROM = 20  # fewer symbols may be the end of a wrapped sequence b
 def read_chains(source: Source, alphabet: str | None = None, labels: str | None = None) -> Chains:
     """Labelled chains. The alphabet and the label set are by default those that the file uses."""
     with about(source):
-        lines = read_text(source).split("\n")
-        records = _table(lines, needs_labels=True) or [_halved(*it) for it in _fasta(lines)]
+        content = read_bytes(source)
+        records = [_halved(*it) for it in _fasta(_lines(content))] or _table(content, True)
         if not records:
             raise InputError(
                 "no labelled sequences found: give a table with columns headed id, sequence and "
@@ -42,20 +43,20 @@ def read_queries(source: Source, alphabet: str, labels: str) -> Chains:
     allowed = {*labels, UNKNOWN, *(DSSP_LABELS if labels == STRUCTURE_LABELS else "")}
     is_standard = alphabet in (PROTEIN.residues, DNA.residues)
     with about(source):
-        text = read_text(source)
-        lines = text.split("\n")
-        records = _table(lines, needs_labels=False)
-        if not records:
-            entries = list(_fasta(lines)) or _bare(lines, is_standard)
+        content = read_bytes(source)
+        lines = _lines(content)
+        entries = list(_fasta(lines)) or _bare(lines, is_standard)
+        if entries:
             records = [_with_any_labels(*entry, allowed) for entry in entries]
-            if is_standard and not any(marks for *_, marks in records):
-                text = f">sequence\n{records[0][1]}" if records and ">" not in text else text
-                records = []
-    if not records:
-        found = read_sequences(Upload(name_of(source), text.encode()))
-        records = [(name, sequence, None) for name, sequence in found.items()]
+            if not is_standard or any(marks for *_, marks in records):
+                return _chains(records, alphabet, labels)
+            if b">" not in content:
+                content = f">sequence\n{records[0][1]}".encode()
+        elif _may_be_table(lines) and (records := _table(content, needs_labels=False)):
+            return _chains(records, alphabet, labels)
+    found = read_sequences(Upload(name_of(source), content))
     with about(source):
-        return _chains(records, alphabet, labels)
+        return Chains.of(found, alphabet, labels)
 
 
 def format_chains(chains: Chains) -> str:
@@ -73,48 +74,40 @@ def _chains(records: list[Record], alphabet: str | None, labels: str | None) -> 
     return Chains.of(found, alphabet, labels)
 
 
-def _table(lines: list[str], needs_labels: bool) -> list[Record]:
-    """Nothing if no header is found."""
-    for number, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        if line.lstrip().startswith(">"):
-            break
-        for separator in "\t,;| ":
-            cells = [re.sub(r"[\W_]", "", it).lower() for it in _cells(line[:1000], separator)]
-            columns = [
-                next((cells.index(it) for it in names if it in cells), None)
-                for names in _HEADINGS.values()
-            ]
-            name, sequence, labels = (column is not None for column in columns)
-            # A title may well use two of these words, so spaces part only a header of few others.
-            is_prose = separator == " " and len(cells) > name + sequence + labels
-            if sequence and (labels or (name and not needs_labels)) and not is_prose:
-                if rows := list(_rows(lines[number + 1 :], separator, columns)):
-                    if not rows[0][0].startswith(">"):
-                        return rows
-                else:
-                    raise InputError("the table has no rows")
-    return []
+def _header(rows: Rows, needs_labels: bool) -> tuple[int, list[int | None]] | None:
+    """Its row, and the columns of the name, the sequence and the labels."""
+    for number, row in enumerate(rows[:_MOST_TITLE_LINES]):
+        cells = [re.sub(r"[\W_]", "", cell[:50]).lower() for cell in row]
+        columns = [
+            next((cells.index(it) for it in names if it in cells), None)
+            for names in _HEADINGS.values()
+        ]
+        name, sequence, labels = (column is not None for column in columns)
+        if sequence and (labels or (name and not needs_labels)):
+            return number, columns
+    return None
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return line.split()
-    if '"' not in line:
-        return line.split(separator)  # the csv module refuses long fields
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"the table is damaged ({error})") from None
+def _table(content: bytes, needs_labels: bool) -> list[Record]:
+    """Nothing if there is no header."""
+    rows = table_rows(content, lambda rows: bool(_header(rows, needs_labels)))
+    if (header := _header(rows, needs_labels)) is None:
+        return []
+    records = []
+    for number, row in enumerate(rows[header[0] + 1 :], start=1):
+        name, sequence, marks = (None if k is None else "".join(row[k : k + 1]) for k in header[1])
+        records.append((name or f"row {number}", sequence or "", marks))
+    if not records:
+        raise InputError("the table has no rows")
+    return records
 
 
-def _rows(lines: list[str], separator: str, columns: list[int | None]) -> Iterator[Record]:
-    kept = (line for line in lines if line.strip(f'{separator} \t"') and not line.startswith("#"))
-    for number, line in enumerate(kept, start=1):
-        cells = _cells(line, separator)
-        name, sequence, marks = (
-            None if k is None else "".join(cells[k : k + 1]).strip() for k in columns
-        )
-        yield name or f"row {number}", sequence or "", marks
+def _lines(content: bytes) -> list[str]:
+    return [] if is_workbook(content) else decode(content).split("\n")
+
+
+def _may_be_table(lines: list[str]) -> bool:
+    return not lines or any(_HEADER.match(line[:999]) for line in lines[:_MOST_TITLE_LINES])
 
 
 def _fasta(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -126,14 +119,15 @@ def _fasta(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _bare(lines: list[str], is_standard: bool) -> list[tuple[str, list[str]]]:
-    """One sequence with no name, perhaps numbered. Lines of ragged widths are something else."""
-    dropped = r"[\s\d]" if is_standard else r"\s"
-    rows = [row.upper() for line in lines if (row := re.sub(dropped, "", line))]
-    if is_standard and not all(re.fullmatch(r"[A-Z*?._~-]+", row) for row in rows):
-        return [("sequence", rows)] if len(rows) == 1 else []
-    widths = [len(row) for row in rows]
-    is_wrapped = rows and len(set(widths[:-1])) <= 1 and widths[-1] <= widths[0]
-    return [("sequence", rows)] if is_wrapped else []
+    """One sequence with no name, perhaps numbered. Words of ragged widths are something else."""
+    if _may_be_table(lines):
+        return []
+    rows = [[it for it in line.split() if not (is_standard and it.isdigit())] for line in lines]
+    *widths, last = [len(word) for row in rows for word in row] or [0]
+    is_wrapped = len(set(widths)) == 1 and widths[0] >= max(last - 1, 10)
+    if last and (not widths or is_wrapped or (len(set(widths)) == 1 and not is_standard)):
+        return [("sequence", ["".join(row) for row in rows if row])]
+    return []
 
 
 def _halved(name: str, rows: list[str]) -> Record:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..errors import InputError
 from .chains import Chains
 from .model import BlockHMM
 from .operators import Seed
-from .ranking import whole_number
 
 MAX_SYMBOLS = 20_000_000
 

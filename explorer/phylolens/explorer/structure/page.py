@@ -199,9 +199,11 @@ class StructurePage:
             if is_slow:
                 # The posteriors follow a drag alone, with the path's row kept but empty.
                 blank = {pictures.PATH_ROW: " " * len(question.sequence)}
-                yield labelled(pictures.label_rows(question, None, before) | blank)
+                rows = pictures.label_rows(question, None, before) | blank
+                yield [*labelled(rows), (self.rank_facts, reports.AWAITED_RANK_FACTS)]
                 ticket.pause(_DRAG_PAUSE)
-            path, self._ranked = ranked(question.index, rank), question
+            path = ranked(question.index, rank, ticket if is_slow else None)
+            self._ranked = question
             yield [
                 *labelled(pictures.label_rows(question, path, before)),
                 (self.scores, pictures.score_histogram(path).prepared()),

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from phylolens.core import InputError, hmm
+from phylolens.core.compute.threads import Progress
 from phylolens.core.errors import quoted
 from phylolens.core.hmm.chains import UNKNOWN
 from phylolens.core.hmm.index import MEMORY_LIMIT, Histogram
@@ -58,7 +59,7 @@ def index_of(scores: Scores, memory_limit: int = MEMORY_LIMIT) -> hmm.PathIndex:
     return hmm.PathIndex(*scores, oversample=oversample, memory_limit=memory_limit)
 
 
-def ranked(index: hmm.PathIndex, rank: int) -> Ranked:
+def ranked(index: hmm.PathIndex, rank: int, progress: Progress | None = None) -> Ranked:
     """A rank past the last path gives the last path."""
     if index.empty_support:
         raise InputError("no path is possible")
@@ -73,9 +74,12 @@ def ranked(index: hmm.PathIndex, rank: int) -> Ranked:
         histogram = index.histogram(last - 0.1 * (index.best_log_joint - last) - 0.1)
     except InputError:
         histogram = index.histogram(index.threshold(held(rank)))
+    report = progress or (lambda share: None)
+    report(0.5)
     states, score = index.unrank(held(rank) - 1)
-    bounds = index.count(score), index.mass_above(score)
-    return Ranked(held(rank), states, score, *bounds, histogram, index)
+    count = index.count(score)
+    report(0.8)
+    return Ranked(held(rank), states, score, count, index.mass_above(score), histogram, index)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from .question import Question, Ranked
 Facts = list[list[str]]
 Prediction = tuple[str, str, hmm.Decoding]  # a name, a sequence and its decoding
 
+AWAITED_RANK_FACTS = [[it, "…", ""] for it in ("Rank", "Paths as good", "Posterior they hold")]
+
 
 def labelled_fasta(predictions: Iterable[Prediction]) -> str:
     return "".join(
