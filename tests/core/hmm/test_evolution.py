@@ -38,7 +38,7 @@ def test_a_resumed_run_and_a_run_on_dask_equal_a_plain_one(data, tmp_path):
     saved = hmm.load_population(tmp_path / "early.json")
     options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "n_workers": 1}
     with (
-        distributed.LocalCluster(dashboard_address=None, **options) as cluster,
+        distributed.LocalCluster(dashboard_address="127.0.0.1:0", **options) as cluster,
         runner(cluster.scheduler_address) as run,
     ):
         *_, resumed = hmm.evolve(chains, 3, saved, run=run)

@@ -10,6 +10,7 @@ from phylolens.core import io, mixdom
 from phylolens.core.io.writers import confidence_digits
 
 from ..magnitudes import magnitude
+from ..tables import tsv
 from .question import Answer
 
 
@@ -65,11 +66,10 @@ def match_matrix(answer: Answer) -> bytes:
 
 def ranked_table(answer: Answer, count: int) -> str:
     """Tab-separated: the best alignments, each with its share of the posterior."""
-    lines = ["rank\tlog_best_path\tlog_posterior\tlog_held\tfirst\tsecond"]
-    for it in answer.question.runners_up(count):
-        scores = (f"{score:.8f}" for score in (it.log_best_path, it.log_posterior, it.log_held))
-        lines.append("\t".join([str(it.rank), *scores, *it.rows]))
-    return "\n".join(lines) + "\n"
+    columns = ["rank", "log_best_path", "log_posterior", "log_held"]
+    found = answer.question.runners_up(count)
+    rows = ([*(getattr(it, name) for name in columns), *it.rows] for it in found)
+    return tsv([*columns, "first", "second"], rows, digits=12)
 
 
 def rank_facts(answer: Answer) -> list[list[str]]:

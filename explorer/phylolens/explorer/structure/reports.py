@@ -10,6 +10,7 @@ from phylolens.core.hmm.ranking import RankedPath
 from phylolens.core.io.writers import spreadsheet_text
 
 from .. import magnitudes
+from ..tables import tsv
 from .question import Question, Ranked
 
 Facts = list[list[str]]
@@ -56,12 +57,8 @@ def path_rows(
 
 
 def path_table(rows: Sequence[dict[str, Any]]) -> str:
-    def cell(value: object) -> str:
-        if isinstance(value, tuple):
-            return " ".join(map(str, value))
-        return f"{value:.8f}" if isinstance(value, float) else str(value)
-
-    return "".join("\t".join(map(cell, row)) + "\n" for row in [rows[0], *map(dict.values, rows)])
+    spelled = (row | {"states": " ".join(map(str, row["states"]))} for row in rows)
+    return tsv(list(rows[0]), (row.values() for row in spelled), digits=12)
 
 
 def accuracy_name(labels: str) -> str:
