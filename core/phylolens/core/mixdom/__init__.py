@@ -1,7 +1,7 @@
 """MixDom: statistical alignment with insertions and deletions of fragments and of whole domains."""
 
 from .batches import align_pairs, log_likelihoods
-from .counts import Counts, PairCounts, expected_counts
+from .counts import Counts, PairCounts, expected_counts, summed_counts
 from .divergence import TimeFit, fit_time
 from .files import BUNDLED, default_model, from_document, load, save, to_document
 from .likelihood import alignment_log_likelihood, log_likelihood, singlet_log_likelihood
@@ -51,6 +51,7 @@ __all__ = [
     "simulate",
     "singlet_log_likelihood",
     "singlet_transitions",
+    "summed_counts",
     "surface",
     "tkf91",
     "tkf92",

@@ -15,9 +15,10 @@ from ..compute.jit import kernel
 from ..compute.lanes import span_of
 from ..compute.threads import Progress
 from ..mixdom import Counts, Model
+from ..mixdom.counts.batches import cut, work_of
 from ..mixdom.counts.columns import Chain, Tokens, chain_counts, chain_of
 from ..mixdom.counts.tables import tables_at
-from .scoring import Scorer
+from .corpus import Corpus
 
 BINS = 3  # to a doubling of time
 
@@ -32,15 +33,15 @@ class Adjacencies(NamedTuple):
 
 
 def adjacencies(
-    scorer: Scorer, pairs: Integers, times: Floats, progress: Progress | None = None
+    corpus: Corpus, pairs: Integers, times: Floats, progress: Progress | None = None
 ) -> Iterator[Adjacencies]:
     """A tensor for each bin of times that has a pair, then one of the sequences' bigrams."""
-    codes, logs = scorer.corpus.gap + 1, np.log2(np.maximum(times, 1e-300))
+    codes, logs = corpus.gap + 1, np.log2(np.maximum(times, 1e-300))
     bins, bigrams = np.floor(logs * BINS), np.zeros((codes**2, codes**2))
     for each in np.unique(bins):
         own, tensor = np.flatnonzero(bins == each), np.zeros_like(bigrams)
-        for places in scorer.batches(pairs[own], times[own]):
-            _add_columns(*scorer.corpus.columns(pairs[own[places]]), codes, tensor, bigrams)
+        for places in cut(work_of(corpus.pairs["lengths"][pairs[own]], True), times[own], "cpu"):
+            _add_columns(*corpus.columns(pairs[own[places]]), codes, tensor, bigrams)
             if progress:
                 progress(math.nan)
         yield _sparse(float(2 ** logs[own].mean()), tensor)

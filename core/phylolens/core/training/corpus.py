@@ -6,7 +6,6 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from ..compute.threads import Progress
 from ..errors import InputError, notify, quoted
 from ..io import Family, Source, read_families
 from ..io.sequences import checked_alignment, checked_sequences
+from ..mixdom.counts.batches import Columns
 from ..mixdom.counts.columns import Tokens
 from ..mixdom.forward import MAX_LENGTH
 from ..mixdom.model import checked_time
@@ -28,13 +28,6 @@ MOST_DISTANT = 100
 _FAMILY = [("start", "i8"), ("rows", "i8"), ("width", "i8"), ("aligned", "?"), ("time", "f8")]
 _PAIR = np.dtype([("family", "i4"), ("rows", "i4", 2), ("lengths", "i4", 2), ("distance", "f4")])
 _TELLING_RESIDUES = 200  # enough to tell protein from DNA
-
-
-class Columns(NamedTuple):
-    """Some pairs, ready to score. An unaligned pair's columns mean only its two sequences."""
-
-    tokens: Tokens
-    spans: Integers  # (pairs, 2)
 
 
 class Corpus:

@@ -51,7 +51,12 @@ def train(
     """
     plan = plan or Plan()
     _check_model(corpus, start)
-    scorer = Scorer(corpus, _trusts_columns(corpus, plan), run, checked_device(device))
+    if run is not on_threads and device == "cuda":
+        raise InputError(
+            "a cluster's workers use their CPUs, so a scheduler cannot go with device cuda"
+        )
+    device = checked_device(device) if run is on_threads else "cpu"
+    scorer = Scorer(corpus, _trusts_columns(corpus, plan), run, device)
     course = _Course(scorer, with_ties(start, plan.tied), plan, progress)
     if checkpoint and not resume and Path(checkpoint).exists():
         resume = load_checkpoint(checkpoint)

@@ -4,33 +4,42 @@ Pairs are cut into batches by their sizes and times alone, and results are added
 the answer does not depend on the number of workers, or on where they run.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..compute import devices
 from ..compute.runner import Runner
 from ..compute.threads import Progress, on_threads
 from ..errors import InputError
 from ..mixdom import Counts, Model
-from ..mixdom.counts import columns, lattice, no_counts
-from ..mixdom.counts.tables import tables_at
-from .corpus import Columns, Corpus
+from ..mixdom.counts.batches import Columns, Kernels, cut, kernels_for, work_of
+from ..mixdom.forward import core_seconds
+from .corpus import Corpus
 
 # Fitted times lie on a ladder with this many rungs to a doubling, so that pairs share tables.
 RUNGS = 8
 _DISTANCES = np.array([0.001, 16])  # the ladder's ends, in substitutions per site
 _PROBE, _MOST_JUMP = 2, 12  # in rungs
-_BATCH_WORK = 200_000, 10_000_000  # in lattice cells, or an aligned pair's residues
 
 
 class Batch(NamedTuple):
     columns: Columns
     times: Floats
     free: np.ndarray  # whether each time may be fitted
+
+
+class Found(NamedTuple):
+    counts: Counts | None
+    times: Floats
+    log_likelihoods: Floats
+
+
+Work = Callable[[Kernels, Model, Batch], Found]
 
 
 @dataclass(frozen=True)
@@ -52,49 +61,48 @@ class Scorer:
         self, model: Model, pairs: Integers, times: Floats, progress: Progress | None = None
     ) -> tuple[Floats, Floats]:
         """Times that are no worse than these, and the pairs' log-likelihoods at them."""
-        found = np.empty((2, len(pairs)))
-        for places, fitted in self._map(_fitted, model, pairs, times, progress):
-            found[:, places] = fitted
-        self._check(pairs, found[1])
-        return found[0], found[1]
+        return self._all(_fitted, model, pairs, times, progress)[1:]
 
     def counts(
         self, model: Model, pairs: Integers, times: Floats, progress: Progress | None = None
     ) -> tuple[Counts, float]:
         """The pairs' summed expected counts and log-likelihood."""
-        total, found = no_counts(model), np.empty(len(pairs))
-        for places, (counts, logs) in self._map(_counted, model, pairs, times, progress):
-            total, found[places] = total + counts, logs
-        self._check(pairs, found)
-        return total, float(found.sum())
+        counts, _, log_likelihoods = self._all(_counted, model, pairs, times, progress)
+        assert counts
+        return counts, float(log_likelihoods.sum())
 
-    def batches(self, pairs: Integers, times: Floats) -> list[Integers]:
-        """Places in `pairs`, in runs of like times and about equal work."""
-        lengths, order = self.corpus.pairs["lengths"][pairs] + 1.0, np.argsort(times, kind="stable")
-        work = np.cumsum((lengths.sum(axis=1) if self.fixed else lengths.prod(axis=1))[order])
-        size = np.clip(work[-1] / 24, *_BATCH_WORK)
-        return np.split(order, np.flatnonzero(np.diff(work // size)) + 1)
+    def _all(
+        self, work: Work, model: Model, pairs: Integers, times: Floats, progress: Progress | None
+    ) -> Found:
+        def on(device: str, chosen: Integers, progress: Progress | None) -> Found:
+            run = self.run if device == "cpu" else map
+            job = partial(work, kernels_for(device, self.fixed), model)
+            runs = cut(sizes[chosen], times[chosen], device)
+            batches = (self._batch(pairs[chosen[it]], times[chosen[it]]) for it in runs)
+            total, each = None, np.empty((2, len(chosen)))
+            for done, (counts, *found) in enumerate(run(job, batches)):
+                total, each[:, runs[done]] = total + counts if total and counts else counts, found
+                if progress:
+                    progress((done + 1) / len(runs))
+            return Found(total, *each)
 
-    def _map(
-        self,
-        work: Callable[[Model, bool, Batch], Any],
-        model: Model,
-        pairs: Integers,
-        times: Floats,
-        progress: Progress | None,
-    ) -> Iterator[tuple[Integers, Any]]:
-        runs, corpus = self.batches(pairs, times), self.corpus
-        free = np.isnan(corpus.families["time"][corpus.pairs["family"][pairs]])
-        batches = (Batch(corpus.columns(pairs[run]), times[run], free[run]) for run in runs)
-        for done, result in enumerate(self.run(partial(work, model, self.fixed), batches)):
-            if progress:
-                progress((done + 1) / len(runs))
-            yield runs[done], result
+        def numbers(found: Found) -> list[Floats]:
+            return [found.log_likelihoods, *(found.counts.arrays.values() if found.counts else ())]
 
-    def _check(self, pairs: Integers, log_likelihoods: Floats) -> None:
-        if not np.isfinite(log_likelihoods).all():
-            label = self.corpus.label_of(pairs[np.isfinite(log_likelihoods).argmin()])
+        sizes = work_of(self.corpus.pairs["lengths"][pairs], self.fixed)
+        kernel, seconds = (work, self.fixed, model.shape[:2]), core_seconds(model, 4 * sizes.sum())
+        whole = devices.Batch(
+            kernel, len(pairs), seconds, partial(on, "cpu"), partial(on, "cuda"), numbers
+        )
+        found, _ = devices.run_on(self.device, whole, progress)
+        if not (possible := np.isfinite(found.log_likelihoods)).all():
+            label = self.corpus.label_of(pairs[possible.argmin()])
             raise InputError(f"{label}: this model gives one of its pairs probability 0")
+        return found
+
+    def _batch(self, pairs: Integers, times: Floats) -> Batch:
+        known = self.corpus.families["time"][self.corpus.pairs["family"][pairs]]
+        return Batch(self.corpus.columns(pairs), times, np.isnan(known))
 
 
 def _rung(times: Floats) -> Floats:
@@ -109,53 +117,17 @@ def _rate(model: Model) -> float:
     return max(model.substitution_rate, 1e-4)
 
 
-def sequences_of(packed: Columns, pair: int, gap: int) -> tuple[Integers, Integers]:
-    x, y = np.divmod(packed.tokens[slice(*packed.spans[pair])].astype(np.int64), gap + 1)
-    return x[x != gap], y[y != gap]
+def _counted(kernels: Kernels, model: Model, batch: Batch) -> Found:
+    counts, log_likelihoods = kernels.counts(model, batch.columns, batch.times)
+    return Found(counts, batch.times, log_likelihoods)
 
 
-def _by_time(times: Floats) -> Iterator[tuple[float, Integers]]:
-    order = np.argsort(times, kind="stable")
-    for places in np.split(order, np.flatnonzero(np.diff(times[order])) + 1) if len(times) else []:
-        yield float(times[places[0]]), places
-
-
-def _scores(model: Model, fixed: bool, packed: Columns, pairs: Integers, times: Floats) -> Floats:
-    found = np.empty(len(pairs))
-    for time, places in _by_time(times):
-        tables, chosen = tables_at(model, time), pairs[places]
-        if fixed:
-            found[places] = columns.aligned_log_likelihoods(
-                tables, packed.tokens, packed.spans[chosen]
-            )
-        else:
-            codes = (sequences_of(packed, pair, tables.gap) for pair in chosen)
-            found[places] = [lattice.unaligned_log_likelihood(tables, *it) for it in codes]
-    return found
-
-
-def _counted(model: Model, fixed: bool, batch: Batch) -> tuple[Counts, Floats]:
-    total, found, packed = no_counts(model), np.empty(len(batch.times)), batch.columns
-    for time, places in _by_time(batch.times):
-        tables = tables_at(model, time)
-        if fixed:
-            slopes, emitted, found[places] = columns.aligned_slopes(
-                tables, packed.tokens, packed.spans[places]
-            )
-            total += columns.chain_counts(tables, slopes, emitted)
-        else:
-            sums = lattice.new_sums(tables)
-            for pair in places:
-                found[pair] = lattice.add_pair(
-                    tables, *sequences_of(packed, pair, tables.gap), sums
-                )
-            total += lattice.counts_of(tables, sums)
-    return total, found
-
-
-def _fitted(model: Model, fixed: bool, batch: Batch) -> tuple[Floats, Floats]:
+def _fitted(kernels: Kernels, model: Model, batch: Batch) -> Found:
     """Jump to the top of a parabola through three rungs, until the jump is short."""
-    score = partial(_scores, model, fixed, batch.columns)
+
+    def score(pairs: Integers, times: Floats) -> Floats:
+        return kernels.log_likelihoods(model, batch.columns.of(pairs), times)
+
     times, ends = batch.times.copy(), _rung(_DISTANCES / _rate(model))
     best, moving = score(np.arange(len(times)), times), np.flatnonzero(batch.free)
 
@@ -176,4 +148,4 @@ def _fitted(model: Model, fixed: bool, batch: Batch) -> tuple[Floats, Floats]:
         tried(moving[new], (rungs + jumps)[new])
         moved = _rung(times[moving]) != rungs
         moving = moving[moved & (np.abs(jumps) > 2 * _PROBE)]
-    return times, best
+    return Found(None, times, best)

@@ -8,17 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats
-from ...errors import InputError
-from ...pairwise import GAP, Alignment
 from ..forward import MAX_CELLS, encode_pair
 from ..likelihood import impossible_pair
 from ..model import Model, checked_time
 from ..transitions import pair_transitions
 from . import columns, lattice
+from .batches import packed, summed_counts
 from .result import Counts, no_counts
 from .tables import tables_at
 
-__all__ = ["Counts", "PairCounts", "expected_counts", "no_counts"]
+__all__ = ["Counts", "PairCounts", "expected_counts", "no_counts", "summed_counts"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,21 +40,7 @@ def expected_counts(
     """
     tables = tables_at(model, checked_time(time))
     if aligned:
-        if not isinstance(x, str) or not isinstance(y, str):
-            raise InputError("aligned rows must be strings")
-        alignment = Alignment.from_rows(x, y)
-        first, second = (
-            np.append(codes, tables.gap)[np.where(places == GAP, len(codes), places)]
-            for codes, places in zip(
-                encode_pair(model, alignment.x, alignment.y, 1 << 62),
-                alignment.columns.T,
-                strict=True,
-            )
-        )
-        tokens = (first * (tables.gap + 1) + second).astype(np.uint16)
-        slopes, emitted, (found,) = columns.aligned_slopes(
-            tables, tokens, np.array([[0, len(tokens)]])
-        )
+        slopes, emitted, (found,) = columns.aligned_slopes(tables, *packed(model, [(x, y)], True))
         counts = columns.chain_counts(tables, slopes, emitted)
     else:
         codes, sums = encode_pair(model, x, y, MAX_CELLS), lattice.new_sums(tables)

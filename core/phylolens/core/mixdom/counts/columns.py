@@ -6,14 +6,14 @@ four blocks: match, insertion, deletion, and, for the token of two gaps, Start a
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats, Integers
 from ...compute.jit import inline, kernel
-from ...compute.lanes import WIDTH, Span, align_stack, as_lanes, span_of
+from ...compute.lanes import WIDTH, Lanes, Span, align_stack, as_lanes, span_of
 from ..factors import DD, II, MD, MI, MM
 from ..transitions import END, FIRST_EMITTING, START, pair_transitions
 from .restoration import restored
@@ -22,6 +22,8 @@ from .tables import Tables
 from .tally import tallies_of_matrix
 
 Tokens = NDArray[np.uint16]
+
+_LEAST_CHANCE = 1e-305  # of a column; its inverse must be finite
 
 
 class Chain(NamedTuple):
@@ -102,19 +104,91 @@ def aligned_slopes(
 
 def _run(chain: Chain, tokens: Tokens, spans: Integers, slopes: Floats, emitted: Floats) -> Floats:
     found, longest = np.empty(len(spans)), int((spans[:, 1] - spans[:, 0]).max(initial=0))
-    masses, scales = np.empty((longest + 4, chain.emit.shape[1])), np.empty(longest + 2)
-    _forward_backward(chain, tokens, spans, masses, scales, slopes, emitted, found)
+    room = np.empty(room_needed(chain, longest))
+    _forward_backward(chain, tokens, spans, room, slopes.ravel(), emitted.ravel(), found)
     return found
 
 
+def room_needed(chain: Chain, length: Any) -> Any:
+    return (length + 4) * (chain.emit.shape[1] + 1)
+
+
+def make_chain_pass(compiled: Any, width: int, vectors: Any, add: Any) -> Any:
+    """Forward-Backward along one alignment, `width` states at a time.
+
+    `vectors` views a span `width` floats at a time, and `add(array, at, vector)` adds to a sum.
+    """
+
+    @compiled
+    def pushed(mass: Span, count: int, steps: Span, stride: int, target: Span, size: int) -> None:
+        for start in range(0, size, width):
+            total = 0.0
+            for source in range(count):
+                total += vectors(steps[source * stride + start :])[0] * mass[source]
+            vectors(target[start:])[0] = total
+
+    @compiled
+    def chain_pass(
+        tables: Any, shape: Any, columns: Span, length: int, room: Span, sums: Any
+    ) -> float:
+        (steps, steps_back, emit, starts, sizes), (edge, wide, stride) = tables, shape
+        slopes, slopes_at, emitted, emitted_at = sums
+        behind, ahead, kept, scales = (
+            room,
+            room[wide:],
+            room[2 * wide :],
+            room[(length + 4) * wide :],
+        )
+        last, kept[0], product, logs = edge, 1.0, 1.0, 0.0
+        for at in range(length + 1):
+            token = int(columns[at]) if at < length else edge
+            old, new = kept[at * wide :], kept[(at + 1) * wide :]
+            pushed(
+                old,
+                sizes[last],
+                steps[starts[last] * stride + starts[token] :],
+                stride,
+                new,
+                sizes[token],
+            )
+            total = 0.0
+            for state in range(sizes[token]):
+                total += new[state] * emit[token * wide + state]
+            if total < _LEAST_CHANCE:
+                return -math.inf
+            if min(product, total) < 1e-100:
+                logs, product = logs + math.log(product) + math.log(total), 1.0
+            else:
+                product *= total
+            scales[at], last = 1.0 / total, token
+            for start in range(0, sizes[token], width):
+                vectors(new[start:])[0] *= vectors(emit[token * wide + start :])[0] * scales[at]
+
+        vectors(behind)[0] = 1.0
+        for at in range(length if len(slopes) else -1, -1, -1):
+            token, last = last, int(columns[at - 1]) if at else edge
+            old, new = kept[at * wide :], kept[(at + 1) * wide :]
+            block = slopes_at + starts[last] * stride + starts[token]
+            for start in range(0, sizes[token], width):
+                rest, place = vectors(behind[start:])[0], token * wide + start
+                add(emitted, emitted_at + place, vectors(new[start:])[0] * rest)
+                rest = rest * vectors(emit[place:])[0] * scales[at]
+                vectors(ahead[start:])[0] = rest
+                for source in range(sizes[last]):
+                    add(slopes, block + source * stride + start, rest * old[source])
+            back = steps_back[starts[token] * stride + starts[last] :]
+            pushed(ahead, sizes[token], back, stride, behind, sizes[last])
+        return logs + math.log(product)
+
+    return chain_pass
+
+
 @inline
-def _pushed(mass: Span, count: int, steps: Span, stride: int, target: Span, size: int) -> None:
-    """Set `size` floats of the target to the product of a short vector and a block of steps."""
-    for start in range(0, size, WIDTH):
-        total = 0.0
-        for source in range(count):
-            total += as_lanes(steps[source * stride + start :])[0] * mass[source]
-        as_lanes(target[start:])[0] = total
+def _add_lanes(sums: Floats, at: int, values: Lanes) -> None:
+    as_lanes(span_of(sums)[at:])[0] += values
+
+
+_chain_pass = make_chain_pass(inline, WIDTH, as_lanes, _add_lanes)
 
 
 @kernel
@@ -122,49 +196,15 @@ def _forward_backward(
     chain: Chain,
     tokens: Tokens,
     spans: Integers,
-    masses: Floats,
-    scales: Floats,
+    room: Floats,
     slopes: Floats,
     emitted: Floats,
     found: Floats,
 ) -> None:
     align_stack()
-    starts, sizes, emit = span_of(chain.starts), span_of(chain.sizes), span_of(chain.emit)
-    edge, wide, stride = len(chain.emit) - 1, chain.emit.shape[1], len(chain.steps)
-    behind, ahead, kept = span_of(masses), span_of(masses)[wide:], span_of(masses)[2 * wide :]
+    steps, steps_back, emit, starts, sizes, _ = chain
+    tables = span_of(steps), span_of(steps_back), span_of(emit), span_of(starts), span_of(sizes)
+    shape, sums = (len(emit) - 1, emit.shape[1], len(steps)), (slopes, 0, emitted, 0)
     for pair in range(len(spans)):
         columns, length = span_of(tokens)[spans[pair, 0] :], spans[pair, 1] - spans[pair, 0]
-        last, kept[0], product, logs = edge, 1.0, 1.0, 0.0
-        for at in range(length + 1):
-            token = int(columns[at]) if at < length else edge
-            old, new = kept[at * wide :], kept[(at + 1) * wide :]
-            steps = span_of(chain.steps)[starts[last] * stride + starts[token] :]
-            _pushed(old, sizes[last], steps, stride, new, sizes[token])
-            total = 0.0
-            for state in range(sizes[token]):
-                total += new[state] * emit[token * wide + state]
-            if min(product, total) < 1e-100:
-                logs, product = logs + math.log(product) + math.log(total), 1.0
-            else:
-                product *= total
-            if total == 0.0:
-                break
-            scales[at], last = 1.0 / total, token
-            for start in range(0, sizes[token], WIDTH):
-                as_lanes(new[start:])[0] *= as_lanes(emit[token * wide + start :])[0] * scales[at]
-        found[pair] = logs + math.log(product)
-
-        as_lanes(behind)[0] = 1.0
-        for at in range(length if slopes.size and logs > -math.inf else -1, -1, -1):
-            token, last = last, int(columns[at - 1]) if at else edge
-            old, new = kept[at * wide :], kept[(at + 1) * wide :]
-            block = span_of(slopes)[starts[last] * stride + starts[token] :]
-            for start in range(0, sizes[token], WIDTH):
-                rest, place = as_lanes(behind[start:])[0], token * wide + start
-                as_lanes(span_of(emitted)[place:])[0] += as_lanes(new[start:])[0] * rest
-                rest = rest * as_lanes(emit[place:])[0] * scales[at]
-                as_lanes(ahead[start:])[0] = rest
-                for source in range(sizes[last]):
-                    as_lanes(block[source * stride + start :])[0] += rest * old[source]
-            steps = span_of(chain.steps_back)[starts[token] * stride + starts[last] :]
-            _pushed(ahead, sizes[token], steps, stride, behind, sizes[last])
+        found[pair] = _chain_pass(tables, shape, columns, length, span_of(room), sums)

@@ -35,7 +35,7 @@ class Maraschino(Trainer):
         self, state: State, model: Model, progress: Progress | None, posterior: bool = False
     ) -> tuple[float, Counts]:
         if self._tensors is None:
-            self._tensors = list(adjacencies(self.scorer, self.pairs, state.times, progress))
+            self._tensors = list(adjacencies(self.scorer.corpus, self.pairs, state.times, progress))
         parts = parallel_map(partial(composite, model, posterior=posterior), self._tensors)
         value = sum(value for value, _ in parts) + self.log_prior(model)
         return value, sum((counts for _, counts in parts), self.prior)

@@ -1,0 +1,172 @@
+"""Counts and likelihoods of many pairs at once, on either device."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arrays import Floats, Integers, non_negative
+from ...compute.devices import Batch, run_on
+from ...compute.threads import Progress, parallel_map
+from ...errors import InputError
+from ...pairwise import Alignment
+from ..forward import MAX_CELLS, MAX_LENGTH, core_seconds, encode_pair
+from ..likelihood import impossible_pair
+from ..model import Model, checked_time
+from . import columns, lattice
+from .columns import Tokens
+from .result import Counts, no_counts
+from .tables import tables_at
+
+# The least and the most work in a batch, in the units of `work_of`.
+_BATCH_WORK = {"cpu": (2e5, 1e7), "cuda": (2e8, 2e8)}
+_BATCHES = 24  # if the work allows
+
+
+class Columns(NamedTuple):
+    """Pairs, laid end to end. An unaligned pair's columns mean only its two sequences."""
+
+    tokens: Tokens
+    spans: Integers  # (pairs, 2): where each one starts and stops
+
+    def of(self, pairs: Integers) -> "Columns":
+        return Columns(self.tokens, self.spans[pairs])
+
+    def sequences(self, pair: int, gap: int) -> tuple[Integers, Integers]:
+        x, y = np.divmod(self.tokens[slice(*self.spans[pair])].astype(np.int64), gap + 1)
+        return x[x != gap], y[y != gap]
+
+
+class Kernels(NamedTuple):
+    """Both take a time for each pair. An impossible pair scores -inf, and adds nothing."""
+
+    log_likelihoods: Callable[[Model, Columns, Floats], Floats]
+    counts: Callable[[Model, Columns, Floats], tuple[Counts, Floats]]
+
+
+def kernels_for(device: str, aligned: bool) -> Kernels:
+    if device == "cpu":
+        return Kernels(partial(_log_likelihoods, aligned), partial(_counts, aligned))
+    from . import gpu_columns, gpu_lattice
+
+    module = gpu_columns if aligned else gpu_lattice
+    return Kernels(module.log_likelihoods, module.counts)
+
+
+def work_of(lengths: Integers, aligned: bool) -> Floats:
+    """Lattice cells, or an aligned pair's residues, which cost about the same."""
+    return (lengths + 1.0).sum(axis=1) if aligned else (lengths + 1.0).prod(axis=1)
+
+
+def cut(work: Floats, times: Floats, device: str) -> list[Integers]:
+    """Indices, in runs of like times and about equal work. The number of workers plays no part."""
+    order = np.argsort(times, kind="stable")
+    size = np.clip(work.sum() / _BATCHES, *_BATCH_WORK[device])
+    return np.split(order, np.flatnonzero(np.diff(np.cumsum(work[order]) // size)) + 1)
+
+
+def packed(model: Model, pairs: Sequence[tuple[str, str]], aligned: bool) -> Columns:
+    gap, parts = len(model.alphabet.symbols), [np.empty(0, np.int64)]
+    for x, y in pairs:
+        if aligned:
+            if not isinstance(x, str) or not isinstance(y, str):
+                raise InputError("aligned rows must be strings")
+            given = Alignment.from_rows(x, y)
+            codes = encode_pair(model, given.x, given.y, MAX_LENGTH**2)
+            # A gap's position is −1, which finds the appended code.
+            first, second = (
+                np.append(it, gap)[at] for it, at in zip(codes, given.columns.T, strict=True)
+            )
+        else:
+            codes = encode_pair(model, x, y, MAX_CELLS)
+            first = np.pad(codes[0], (0, len(codes[1])), constant_values=gap)
+            second = np.pad(codes[1], (len(codes[0]), 0), constant_values=gap)
+        parts.append((first * (gap + 1) + second)[(first != gap) | (second != gap)])
+    ends = np.cumsum([len(part) for part in parts])
+    return Columns(np.concatenate(parts).astype(np.uint16), np.column_stack([ends[:-1], ends[1:]]))
+
+
+def summed_counts(
+    model: Model,
+    pairs: Sequence[tuple[str, str]],
+    times: ArrayLike,
+    *,
+    aligned: bool = False,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Counts:
+    """The sum of `expected_counts` over the pairs. `times` is one time, or one for each pair."""
+    if not len(pairs):
+        return no_counts(model)
+    when = non_negative(
+        "times", np.repeat(times, len(pairs)) if np.ndim(times) == 0 else times, (len(pairs),)
+    )
+    checked_time(when.max())
+    data, work = (
+        packed(model, pairs, aligned),
+        work_of(np.array([(len(x), len(y)) for x, y in pairs]), aligned),
+    )
+
+    def on(device: str, chosen: Integers, progress: Progress | None) -> Counts:
+        def counted(run: Integers) -> Counts:
+            counts, found = kernels_for(device, aligned).counts(model, data.of(run), when[run])
+            if found.min() == -np.inf:
+                raise InputError(
+                    f"pair {run[found.argmin()] + 1}: {impossible_pair(when[run[found.argmin()]])}"
+                )
+            return counts
+
+        runs = [chosen[run] for run in cut(work[chosen], when[chosen], device)]
+        parts = parallel_map(counted, runs, progress) if device == "cpu" else map(counted, runs)
+        return sum(parts, no_counts(model))
+
+    kernel, seconds = (
+        ("mixdom counts", aligned, model.shape[:2]),
+        core_seconds(model, 4 * work.sum()),
+    )
+    batch = Batch(
+        kernel,
+        len(pairs),
+        seconds,
+        partial(on, "cpu"),
+        partial(on, "cuda"),
+        lambda it: list(it.arrays.values()),
+    )
+    return run_on(device, batch, progress)[0]
+
+
+def _by_time(times: Floats) -> Iterator[tuple[float, Integers]]:
+    order = np.argsort(times, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(times[order])) + 1) if len(times) else []:
+        yield float(times[places[0]]), places
+
+
+def _log_likelihoods(aligned: bool, model: Model, data: Columns, times: Floats) -> Floats:
+    found = np.empty(len(times))
+    for time, pairs in _by_time(times):
+        tables = tables_at(model, time)
+        if aligned:
+            found[pairs] = columns.aligned_log_likelihoods(tables, *data.of(pairs))
+        else:
+            for pair in pairs:
+                found[pair] = lattice.unaligned_log_likelihood(
+                    tables, *data.sequences(pair, tables.gap)
+                )
+    return found
+
+
+def _counts(aligned: bool, model: Model, data: Columns, times: Floats) -> tuple[Counts, Floats]:
+    total, found = no_counts(model), np.empty(len(times))
+    for time, pairs in _by_time(times):
+        tables = tables_at(model, time)
+        if aligned:
+            slopes, emitted, found[pairs] = columns.aligned_slopes(tables, *data.of(pairs))
+            total += columns.chain_counts(tables, slopes, emitted)
+        else:
+            sums = lattice.new_sums(tables)
+            for pair in pairs:
+                found[pair] = lattice.add_pair(tables, *data.sequences(pair, tables.gap), sums)
+            total += lattice.counts_of(tables, sums)
+    return total, found

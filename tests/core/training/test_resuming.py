@@ -1,0 +1,81 @@
+"""However a run is broken up or spread out, it ends on the same bits."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from phylolens.core import InputError, training
+from phylolens.core.compute.runner import runner
+from phylolens.core.mixdom.counts import batches
+from phylolens.core.training import Plan, loop
+from tests.core.training.known import OFF, TRUTH
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    pairs = training.simulate_pairs(TRUTH, 40, [0.3, 1.0])
+    return training.Corpus(
+        it._replace(time=None) for it in pairs if all(row.strip("-") for row in it.rows.values())
+    )
+
+
+def assert_same(first, second):
+    assert first.model == second.model and first.state.model == second.state.model
+    for name, rows in first.history.items():
+        assert np.array_equal(rows, second.history[name], equal_nan=True)
+
+
+@pytest.mark.parametrize("method", ["baum-welch", "stochastic", "maraschino"])
+def test_a_killed_run_resumes_to_the_same_result(corpus, method, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    plan, path = (
+        Plan(method, rounds=6 if method == "baum-welch" else 2, batch=8),
+        tmp_path / "run.npz",
+    )
+    list(itertools.islice(training.train(corpus, OFF, plan, checkpoint=path), plan.rounds // 2 + 1))
+    resumed = list(training.train(corpus, OFF, plan, checkpoint=path))
+    assert resumed[0].round == plan.rounds // 2
+    assert_same(resumed[-1], training.fit(corpus, OFF, plan))
+
+
+def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused_and_kept(corpus, tmp_path):
+    path = tmp_path / "run.npz"
+    training.fit(corpus, OFF, Plan(rounds=0), checkpoint=path)
+    whole = path.read_bytes()
+    with pytest.raises(InputError, match="another starting model"):
+        training.fit(corpus, TRUTH, checkpoint=path)
+    with pytest.raises(InputError, match="had seed 1, not 2"):
+        training.fit(corpus, OFF, Plan(seed=2), checkpoint=path)
+    for damaged in (b"", whole[:999], whole[:500] + b"x" + whole[501:], b"my notes"):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match=r"run\.npz: this is not a training checkpoint"):
+            training.fit(corpus, OFF, checkpoint=path)
+        assert path.read_bytes() == damaged
+
+
+def test_threads_one_thread_and_a_cluster_that_loses_a_worker_agree(corpus, monkeypatch):
+    from distributed import Client, LocalCluster
+
+    monkeypatch.setitem(batches._BATCH_WORK, "cpu", (300, 300))
+    plan = Plan(rounds=2)
+    expected = training.fit(corpus, OFF, plan)
+    assert_same(training.fit(corpus, OFF, plan, run=map), expected)
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        victim, calls = cluster.workers[0].process.process, itertools.count()
+        before = set(client.nthreads())
+
+        def kill_in_mid_pass(share):
+            if next(calls) == 2:
+                victim.kill()
+
+        with runner(cluster.scheduler_address) as run:
+            found = training.fit(corpus, OFF, plan, run=run, progress=kill_in_mid_pass)
+        assert before - set(client.nthreads())
+    assert_same(found, expected)
