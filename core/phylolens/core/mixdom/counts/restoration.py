@@ -69,7 +69,7 @@ def restored(
         unmatched_stop=stop,
         extension=extension,
         termination=left - extension.sum(axis=2),
-        domain_weights=inner[:, START].sum(axis=1) + stop,
+        domain_weights=first.sum(axis=1) + inner[:, START, END] + empty,
         fragment_weights=entered - extension.sum(axis=1),
         class_weights=class_weights.reshape(model.shape),
         class_composition=starts + in_gaps * model.equilibria,
