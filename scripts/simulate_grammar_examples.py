@@ -11,7 +11,7 @@ EXAMPLES = Path(__file__).parents[1] / "assets/phylolens/assets/examples"
 
 
 def has_spliced_gene(regions: Counter[str], parse: grammar.Parse) -> bool:
-    return regions["gene"] >= 48 and regions["rna_stem"] >= 14 and regions["intron"] == 4
+    return regions["gene"] >= 48 and regions["rna_stem"] >= 14 and regions["intron_ends"] == 4
 
 
 def has_deep_domains(regions: Counter[str], parse: grammar.Parse) -> bool:

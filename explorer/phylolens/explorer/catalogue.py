@@ -41,4 +41,5 @@ EXPLORERS = (
         "structure",
         "What is this protein's secondary structure, and what are the runner-up paths?",
     ),
+    Entry("grammar", "What model do these building blocks make, and how does it align two RNAs?"),
 )

@@ -14,7 +14,7 @@ from ..arrays import Integers, non_negative_number
 from ..errors import InputError
 from .chains import MAX_RATE, Chain
 from .elaborations import Draft, Step, checked
-from .parts import Links, Part, Recursion, Site, check_termination, offspring
+from .parts import Concatenation, Links, Part, Recursion, Site, check_termination, offspring
 from .program import Packed
 from .rules import Rule, RuleSet, written_out
 
@@ -186,6 +186,7 @@ class Grammar(Language):
     def regions(self) -> dict[str, str]:
         """For each site, the nearest list or target of a recursion that holds it.
 
+        The sites of a concatenated target, such as an intron's splice sites, are its "_ends".
         Where that says nothing, because there is only one, each site is its own region.
         """
         targets = {part.target for part in self.parts.values() if isinstance(part, Recursion)}
@@ -195,7 +196,7 @@ class Grammar(Language):
             name = site
             while name not in targets and not isinstance(self.parts[name], Links):
                 name = parents[name]
-            found[site] = name
+            found[site] = name + "_ends" * isinstance(self.parts[name], Concatenation)
         return found if len(set(found.values())) > 1 else {site: site for site in found}
 
     def __eq__(self, other: object) -> bool:

@@ -105,10 +105,11 @@ def tkfstack() -> Grammar:
         grammar = grammar.emit(run, speed=speed).fragments(run, 0.65)
     for side in ("left", "right"):
         grammar = (
-            grammar.nest(f"{side}_bulge", f"{side}_run", 0.1, 0.2, closed=False)
+            grammar.nest(f"{side}_bulge", f"{side}_link", 0.1, 0.2, closed=False)
+            .mix(f"{side}_link", {f"{side}_run": 0.97, f"{side}_branch": 0.03})
             .emit(f"{side}_run", side=side)
             .fragments(f"{side}_run", 0.5)
-            .recurse(f"{side}_run", "helix", 0.03, side)
+            .recurse(f"{side}_branch", "helix", side=side)
         )
     return grammar
 

@@ -26,23 +26,28 @@ class AlignmentPanel:
     def __init__(self, explorer: "GrammarExplorer", facts: widgets.Facts) -> None:
         self.explorer, self.facts, link = explorer, facts, explorer.name
         self.views: dict[str, Any] = {
-            "structure": DrawingView(300),
+            "structure": DrawingView(380),
             "regions": DrawingView(150, with_tracks=True),
             "base pairs": HeatMapView(height=440),
             "matches": HeatMapView(height=440, link=link),
             "alignment": AlignmentView(link),
         }
-        self.arcs = layout.card("Structural alignment", self.views["structure"])
+        self.arcs = layout.flow(
+            layout.card("Structural alignment", self.views["structure"], width=400)
+        )
         self.dots = layout.card("Base-pair posteriors", self.views["base pairs"], width=400)
+        matches = layout.card("Match posteriors", self.views["matches"], width=400)
+        # Bokeh never lays out a nested flow if a plot beside it is not in a flow too.
         self.root = layout.stack(
             self.arcs,
-            layout.card("Regions", self.views["regions"]),
-            layout.flow(
-                self.dots, layout.card("Match posteriors", self.views["matches"], width=400)
-            ),
+            layout.flow(layout.card("Regions", self.views["regions"], width=400)),
+            layout.flow(self.dots, matches),
             layout.card("Alignment", self.views["alignment"]),
             gap=12,
         )
+        # The two line up, column for column.
+        for name in ("structure", "regions"):
+            self.views[name].root.update(toolbar_location=None, min_border_left=112)
         self._shown: Answer | None = None
         self._fitted: object = None
 
@@ -74,6 +79,7 @@ class AlignmentPanel:
                 self.views["regions"].root.height = round(90 * plots["regions"].inches)
             for name, plot in plots.items():
                 self.views[name].show(plot)
+            self.views["regions"].legend.ncols = 9
             setting = replace(answer.question, cutoff=question.cutoff)
             self._fitted = setting if answer.fitted else self._fitted
             if explorer.view == "alignment":

@@ -24,13 +24,14 @@ class GrammarPanel:
         self.explorer, self.facts, self.form = explorer, facts, StepForm()
         self.steps = widgets.Table(self._step_clicked, label="Steps", tallest=190)
         self.rules = widgets.Table(label="Rules", tallest=300)
-        self.graph, self.lengths = DrawingView(440, with_axes=False), CurvesView(320)
+        self.graph, self.lengths = DrawingView(460, with_axes=False), CurvesView(320)
         self.samples = [AlignmentView() for _ in range(_SAMPLES)]
         self.no_samples, self.winder = widgets.Caption(), layout.stack()
         names = dict.fromkeys(name for fields in FIELDS.values() for name in fields)
         self.fields = {name: control(self.form, name) for name in names}
         self._base: Any = None
         self._drawn: Any = None
+        self._match_winder()
         self._show_fields()
         self.form.param.watch(self._show_fields, "elaboration")
         add = [
@@ -46,7 +47,7 @@ class GrammarPanel:
                 layout.card("Steps", self.winder, self.steps, width=480, grow=3),
                 layout.card("Add a step", *add, width=340, grow=2),
             ),
-            layout.card("Nonterminals", self.graph),
+            layout.flow(layout.card("Nonterminals", self.graph, width=400)),
             layout.flow(
                 layout.card("Rules", *rules, width=520, grow=3),
                 layout.card("Length distribution", self.lengths, width=320, grow=2),
@@ -58,6 +59,12 @@ class GrammarPanel:
     def _show_fields(self, *_: object) -> None:
         for name, field in self.fields.items():
             field.visible = name in FIELDS[self.form.elaboration]
+
+    def _match_winder(self) -> None:
+        if self._base is not self.explorer.base:
+            self._base = self.explorer.base
+            self.winder.objects = [control(self.explorer, "steps")]
+            self.winder.visible = len(self._base.steps) > 1
 
     def _step_clicked(self, row: int) -> None:
         self.explorer.steps = min(max(row + 1, 1), len(self.explorer.base.steps))
@@ -72,9 +79,7 @@ class GrammarPanel:
 
     def refresh(self) -> None:
         explorer = self.explorer
-        if self._base is not explorer.base:
-            self._base = explorer.base
-            self.winder.objects = [control(explorer, "steps")] * (len(self._base.steps) > 1)
+        self._match_winder()
         rows = [
             [str(number), step["step"], step["part"], reports.described(step)]
             for number, step in enumerate(self._base.steps, start=1)
@@ -106,6 +111,7 @@ class GrammarPanel:
             self.rules.show(["Nonterminal", "Becomes", "Weight", "Chain", "Chance of ε"], rules)
             for view, plot in zip([self.graph, self.lengths], plots, strict=False):
                 view.show(plot)
+            self.graph.legend.ncols = 9
             for number, view in enumerate(self.samples):
                 view.root.visible = number < len(samples)
                 if view.root.visible:
@@ -113,6 +119,7 @@ class GrammarPanel:
             cause = (
                 "hardly any is under 200 letters" if model.sites else "no part emits letters yet"
             )
-            self.no_samples.text = "" if samples else f"None to show: {cause}."
+            self.no_samples.visible = not samples
+            self.no_samples.text = f"None to show: {cause}."
 
         explorer.run("picture", work, show, label="Drawing the grammar")

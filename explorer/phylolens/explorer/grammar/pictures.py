@@ -7,10 +7,10 @@ import numpy as np
 from phylolens.core import grammar
 from phylolens.core.alphabet import DNA
 
-from ..plots import AlignmentText, ColourScale, HeatMap, Plot, Strip, Trace, Tracks
+from ..plots import AlignmentText, ColourScale, HeatMap, Plot, Strip, Tracks
 from ..plots.drawing import Drawing, Shape, Word, box, joined
 from ..plots.heat_map import alignment_trace
-from ..plots.style import BLUE, BLUES, ORANGE, RULE, category_colours, residue_colours
+from ..plots.style import BLUE, BLUES, MUTED, ORANGE, category_colours, residue_colours
 from .question import Answer, folds
 
 _MATCHED = ColourScale("probability that the two letters are aligned", palette=BLUES)
@@ -21,8 +21,8 @@ _ARCS = {
     "both bases changed, and still pair": ORANGE,
     "other likely pair": "#a9b4c2",
 }
-_FAINTEST, _MOST_LETTERS, _LONGEST_NAME = 0.05, 105, 18
-_ARC_ROOM, _CURVE = 6.0, np.linspace(0, np.pi, 33)
+_FAINTEST, _MOST_LETTERS, _LONGEST_NAME = 0.05, 95, 15
+_ARC_ROOM, _CURVE = 8.0, np.linspace(0, np.pi, 33)
 
 
 def spaced(name: str) -> str:
@@ -52,13 +52,13 @@ def structure(answer: Answer) -> Drawing:
         for a, b in np.argwhere(np.triu(table) >= _FAINTEST).tolist():
             colour = consensus if result.partners[a] == b else other
             colour = covarying if colour == consensus and _covaries(rows, a, b) else colour
-            height = _ARC_ROOM * ((b - a) / size) ** 0.7
+            height = _ARC_ROOM * ((b - a) / size) ** 0.8
             points = (a + b) / 2 + 1 + (b - a) / 2 * np.cos(_CURVE)
             points = points + 1j * sign * (1.08 + height * np.sin(_CURVE))
             tip = (
                 f"{name}: {row[a]}{numbers[a]}–{row[b]}{numbers[b]}, probability {table[a, b]:.2f}"
             )
-            arcs.append(Shape(points, line=colour, width=0.3 + 2.4 * table[a, b], tip=tip))
+            arcs.append(Shape(points, line=colour, width=0.4 + 1.7 * table[a, b], tip=tip))
         shapes += sorted(arcs, key=lambda it: it.line != other)
     first, second = (_short(name) for name in answer.question.names)
     extent = 0.5, size + 0.5, -_ARC_ROOM - 1.2, _ARC_ROOM + 1.2
@@ -89,9 +89,10 @@ def regions(answer: Answer) -> Drawing:
     size, deepest = len(result.alignment), max((depth for _, depth in answer.nests), default=0)
     for (region, start, stop), depth in answer.nests:
         bottom, tip = 0.8 + 0.28 * depth, f"{spaced(region)}: columns {start + 1} to {stop}"
+        colour = colours.get(region) or colours.get(f"{region}_ends", MUTED)
         bar = box(start + 0.5, stop + 0.5, bottom, bottom + 0.23)
-        shapes.append(Shape(bar, colours[region] + "66", colours[region], tip=tip))
-        if stop - start > len(region) * size / 100:
+        shapes.append(Shape(bar, colour + "66", colour, tip=tip))
+        if stop - start > len(region) * size / 130:
             words.append(Word((start + stop + 1) / 2 + 1j * (bottom + 0.115), spaced(region)))
     ticks = {0.0: "0", 0.5: "probability", 1.0: "1"}
     ticks |= {0.915 + 0.28 * depth: f"depth {depth}" for depth in range(1, deepest + 1)}
@@ -106,11 +107,9 @@ def pair_map(answer: Answer) -> HeatMap:
     """A dot plot: the first sequence above the diagonal, and the second below it."""
     above, below = answer.result.column_pairs
     first, second = map(_short, answer.question.names)
-    ends = np.array([0.5, len(above) + 0.5])
     return HeatMap(
         np.triu(above) + np.tril(below), _PAIRED, "Base-pair posteriors",
         f"column ({second} is below the diagonal)", f"column ({first} is above the diagonal)",
-        [Trace("diagonal", ends, ends, RULE)],
     )  # fmt: skip
 
 

@@ -51,17 +51,21 @@ def graph(model: grammar.Grammar) -> Drawing:
     for rule in model.rules:
         for child in rule.children:
             weights[rule.head, child] += rule.weight
-    start = model.rules[0].head
-    parents: dict[str, str] = {start: ""}
-    for head, child in weights:  # the rules come breadth first
-        parents.setdefault(child, head)
+    reached = [model.rules[0].head]
+    parents = {reached[0]: ""}
+    for head in reached:
+        for index in model.rule_set.by_head[head]:
+            fresh = [it for it in model.rules[index].children if it not in parents]
+            parents |= dict.fromkeys(fresh, head)
+            reached += fresh
     places, depths = _tidy_tree(parents)
     radius, shapes, words, swatches = 0.17, [], [], {}
     for (head, child), weight in weights.items():
         onward = parents[child] == head
         line = _arrow(places[head], places[child], radius, onward)
         tip, colour = f"{head} → {child}: {short(weight)}", MUTED if onward else "#b9c3d0"
-        shapes.append(Shape(line, line=colour, width=0.5 + 1.8 * min(weight, 1) ** 0.5, tip=tip))
+        width = (0.5 + 1.8 * min(weight, 1) ** 0.5) * (1 if onward else 0.45)
+        shapes.append(Shape(line, line=colour, width=width, tip=tip))
     disc = radius * np.exp(2j * np.pi * _ALONG)
     for name, place in places.items():
         part = model.parts[name.partition("·")[0].rstrip("′")]
@@ -104,7 +108,7 @@ def _arrow(start: complex, end: complex, radius: float, straight: bool) -> np.nd
     if start == end:
         line = start + radius * (2 - 2 * np.exp(2j * np.pi * _ALONG))
     else:
-        bow = 0 if straight else min(0.5, 3 / abs(end - start))
+        bow = 0 if straight else min(0.6, 5 / abs(end - start))
         along = np.append(0.9 * _ALONG, np.linspace(0.9, 1, 24))
         line = start + (end - start) * along * (1 + 1j * bow * (1 - along))
     line = line[np.minimum(abs(line - start), abs(line - end)) > 1.15 * radius]
@@ -127,7 +131,7 @@ def lengths(model: grammar.Grammar, own: Sequence[int] = ()) -> Curves:
 def sample_lengths(model: grammar.Grammar) -> tuple[int, int] | None:
     """Lengths that fit on one line, if the grammar makes such sequences at all often."""
     chances = grammar.length_distribution(model, 200)
-    return next((it for it in ((25, 70), (1, 200)) if chances[it[0] : it[1]].sum() > 0.005), None)
+    return next((it for it in ((40, 80), (1, 200)) if chances[it[0] : it[1]].sum() > 0.005), None)
 
 
 def samples(model: grammar.Grammar, time: float, seed: int, count: int = 3) -> list[AlignmentText]:

@@ -8,7 +8,7 @@ import numpy as np
 from phylolens.core import InputError, grammar
 from phylolens.core.compute.threads import Progress
 from phylolens.core.errors import quoted
-from phylolens.core.grammar.parts import Recursion
+from phylolens.core.grammar.parts import Mixture, Recursion
 
 # Each choice of envelopes: its label and its cutoff.
 ENVELOPES = {
@@ -69,11 +69,12 @@ class Answer:
     def nests(self) -> list[tuple[grammar.Nest, int]]:
         """The best parse's nests with their depths, by the shown alignment's columns.
 
-        Each is named for the region of its own letters. A nest with none of its own is left out.
+        A mixture is named for the region that it became. A nest with no letters of its own is
+        left out.
         """
         if self.best is None:
             return []
-        best, shown = self.best, self.result.alignment.columns
+        model, best, shown = self.question.model, self.best, self.result.alignment.columns
         places = [np.append(np.flatnonzero(it >= 0), -1) for it in shown.T]
         columns = np.column_stack(
             [it[own] for it, own in zip(places, best.alignment.columns.T, strict=True)]
@@ -84,11 +85,12 @@ class Answer:
         found: list[tuple[grammar.Nest, int]] = []
         around: list[int] = []
         for number in np.unique(owner[owner >= 0]):
-            _, start, stop = best.nests[number]
+            name, start, stop = best.nests[number]
             around = [*(it for it in around if it > start), stop]
-            region = self.question.model.regions[best.sites[(owner == number).argmax()]]
+            if isinstance(model.parts[name], Mixture):
+                name = model.regions[best.sites[(owner == number).argmax()]]
             covered = columns[start:stop][columns[start:stop] >= 0]
             found.append(
-                (grammar.Nest(region, int(covered.min()), int(covered.max()) + 1), len(around))
+                (grammar.Nest(name, int(covered.min()), int(covered.max()) + 1), len(around))
             )
         return found

@@ -60,24 +60,18 @@ def region_bed(answer: Answer) -> str:
 
 
 def described(step: Step) -> str:
-    """A step's arguments in words."""
-
-    def worded(value: object) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{key} {worded(item)}" for key, item in value.items())
-        if isinstance(value, (list, tuple)):
-            return ", ".join(map(worded, value))
-        return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-    usual = {"side": "left", "speed": 1, "probability": 1, "closed": step["step"] == "nest"}
-    symbols = {"insertion_rate": "λ", "deletion_rate": "μ", "components": "", "pieces": ""}
-    return "; ".join(
-        ("closed" if value else "open")
-        if key == "closed"
-        else f"{symbols.get(key, key)} {worded(value)}".strip()
-        for key, value in step.items()
-        if key not in ("step", "part") and value != usual.get(key)
-    )
+    """What a step builds. Its numbers are left out, since sliders and training change them."""
+    side = step.get("side", "left")
+    sides = {"left": "", "right": "on the right", "paired": "paired"}
+    words = [
+        f"a list of {step['link']}" if "link" in step else step.get("chain", ""),
+        f"into {step['into']}" if "into" in step else "",
+        sides.get(side, f"split after letter {side}"),
+        " or ".join(step.get("components", ())),
+        " then ".join(step.get("pieces", ())),
+        "enclosing the rest" * (step["step"] == "nest" and step.get("closed") is False),
+    ]
+    return ", ".join(filter(None, words))
 
 
 def rule_text(rules: tuple[grammar.Rule, ...]) -> str:
