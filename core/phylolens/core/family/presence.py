@@ -31,8 +31,8 @@ def infer_presence(family: Phylogeny, *, fragments: bool = True) -> Presence:
         return present
 
     unknown = _unsequenced(tree, observed)
-    fragments = unknown.any(axis=1) & observed.any(axis=1)
-    if partial := [tree.names[tip] for tip in np.flatnonzero(fragments)]:
+    cut_short = unknown.any(axis=1) & observed.any(axis=1)
+    if partial := [tree.names[tip] for tip in np.flatnonzero(cut_short)]:
         others = f" and {len(partial) - 1} more" if len(partial) > 1 else ""
         notify(f"the missing ends of {quoted(partial[0])}{others} count as unknown, not deleted")
         for node in reversed(range(tree.root)):

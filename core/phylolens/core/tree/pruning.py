@@ -87,6 +87,29 @@ class Pruning:
         self._descend(chain, weights, np.empty((0, 0), np.int32), out, np.array(rates))
         return out[:, 0]
 
+    def step_slopes(self, chain: Chain, weights: Floats) -> tuple[Floats, Floats]:
+        """The root's weighted posterior, and the derivative by each entry of `chain.steps`.
+
+        Times the steps, the derivatives are expected counts. Clades with no data may be left out.
+        """
+        steps = np.require(chain.steps, np.float64, ["C", "W"])
+        root, slopes, shape = (
+            np.zeros(len(chain.root)),
+            np.zeros(steps.shape),
+            (*steps.shape[:2], _BATCH),
+        )
+        unused = np.empty((0, 0), np.int32), np.zeros((len(steps), 1))
+        for columns, room in self._batches(self._order[weights[self._order] > 0]):
+            self._up(chain, columns, room)
+            below, sent = (it.reshape(shape)[..., : len(columns)] for it in room[:2])
+            nodes, own = np.flatnonzero(room.filled[:-1]), weights[columns]
+            clades = below[nodes]
+            _down(self._parents, steps, np.zeros(steps.shape[1:]), columns, own, room, *unused)
+            odds = below[self._parents[nodes]] * own / np.maximum(sent[nodes], _TINY)
+            slopes[nodes] += odds @ clades.swapaxes(1, 2)
+            root += below[-1] @ own
+        return root, slopes
+
     def _batches(self, columns: Integers) -> list[tuple[Integers, _Room]]:
         nodes, size = len(self._parents), self._allowed.shape[1] * _VECTORS
         below, sent, spare = (aligned_empty(count * size) for count in (nodes, nodes, 2))

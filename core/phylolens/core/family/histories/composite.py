@@ -78,7 +78,7 @@ class Composite:
     @property
     def presence(self) -> NDArray[np.float32]:
         """(nodes, columns): the chance that the node has the column."""
-        return self.histories.presence(self._posteriors[0].astype(np.float32))
+        return self.histories.by_column(self._posteriors[0].astype(np.float32))
 
     @property
     def fragment_posterior(self) -> Floats:
@@ -122,7 +122,7 @@ class Composite:
     def _history(self, first: int, arcs: list[int]) -> History:
         steps = list(zip(self._columns, arcs, strict=True))
         share = math.log(self._first[first]) + sum(math.log(it.shares[arc]) for it, arc in steps)
-        present = self.histories.presence(
+        present = self.histories.by_column(
             np.array([it.present[it.moves[arc]] for it, arc in steps])
         )
         sites = self.histories.spread(np.array([it.sites[arc] for it, arc in steps], np.int64))

@@ -127,8 +127,8 @@ class Histories:
         """From used columns, on the first axis, to all. A column left out repeats its neighbour."""
         return values[np.maximum(self.used.cumsum() - 1, 0)]
 
-    def presence(self, chances: np.ndarray) -> np.ndarray:
-        """From (used columns, nodes) to (nodes, columns)."""
+    def by_column(self, chances: np.ndarray) -> np.ndarray:
+        """From (used columns, n) to (n, columns), with 0 in the columns that were left out."""
         return self.spread(chances).T * self.used
 
 

@@ -35,7 +35,7 @@ class Bound:
     def presence(self) -> NDArray[np.float32]:
         """(nodes, columns): the chance that the node has the column."""
         chances = self.beliefs.events[..., PRESENT].astype(np.float32)
-        return self.histories.presence(chances.repeat(np.diff(self.histories.runs.starts), axis=0))
+        return self.histories.by_column(chances.repeat(np.diff(self.histories.runs.starts), axis=0))
 
     @property
     def fragment_posterior(self) -> Floats:
