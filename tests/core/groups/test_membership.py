@@ -57,6 +57,10 @@ def test_each_kind_of_failure_is_named_with_its_margin():
     assert (statement, margin) == ("rate of edge 2 ≥ 0", pytest.approx(-0.01))
 
     p = oracle.leaf_probabilities(cfn, QUARTET, rates, False)
+    assert groups.edge_rates(cfn, QUARTET, p.round(6)) is None
+    assert groups.edge_rates(cfn, QUARTET, p.round(6), tolerance=1e-4)["1,2"][1] == pytest.approx(
+        0.3, abs=1e-4
+    )
     assert "invariant" in {it.kind for it in failures(cfn, "((1,3),2,4);", p)}
     first = failures(cfn, TRIPOD, np.divide(oracle.EXAMPLE_8, 397), True)[0]
     assert first[1:3] == ("q010 > 0", pytest.approx(-49 / 397))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -21,6 +22,8 @@ from .tree_model import check_size
 _TWO_NUMBERS = re.compile(r"^[ \t]*\d+[ \t]+\d+[ \t]*$", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3})")
+_ROWS_TO_INSPECT = 50
 _COUNT_HEADINGS = ("count", "counts", "n", "sites", "observed", "frequency", "weight")
 
 
@@ -104,16 +107,17 @@ def read_patterns(source: Source, model: str | None = None) -> PatternData:
 
 
 def _rows(content: bytes) -> Rows:
-    """Without empty cells, or the brackets of a list that was copied from a program."""
+    """Without the brackets of a list that was copied from a program."""
     if not is_workbook(content):
-        content = re.sub(r"\bc\(|[\[\](){}]", "", decode(content)).replace("−", "-").encode()
-    return [[cell for cell in row if cell] for row in table_rows(content)]
+        content = re.sub(r"\bc\(|[\[\](){}]|```\w*", "", decode(content)).replace("−", "-").encode()
+    return table_rows(content)
 
 
 def _numbers(cells: Sequence[str]) -> Floats:
+    cells = [_SPACED_THOUSANDS.sub("", cell) for cell in cells]
     for cell in cells:
         if not _NUMBER.fullmatch(cell):
-            raise InputError(f"{quoted(cell)} is not a number")
+            raise InputError(f"{quoted(cell)} is not a number" if cell else "a count is missing")
     broken = [cell for cell in cells if not cell.isdigit()]
     if broken and all(map(_MAYBE_THOUSANDS.fullmatch, broken)):
         raise InputError(
@@ -124,55 +128,67 @@ def _numbers(cells: Sequence[str]) -> Floats:
 
 
 def _body(rows: Rows) -> tuple[list[str], Rows]:
-    """The last row of the titles and headings, and the rows below."""
+    """The last row of the titles and headings, and the rows below, all without empty cells."""
+    rows = [[cell for cell in row if cell] for row in rows]
 
     def is_data(row: list[str]) -> bool:
         return sum(not _NUMBER.fullmatch(cell) for cell in row) <= (len(row) > 1)
 
-    first = next((number for number, row in enumerate(rows) if row and is_data(row)), None)
+    first = next((number for number, row in enumerate(rows) if is_data(row)), None)
     if first is None:
         raise InputError("this is neither an alignment nor a list or table of numbers")
-    return rows[first - 1] if first else [], [row for row in rows[first:] if row]
+    return rows[first - 1] if first else [], rows[first:]
 
 
 def _counts(rows: Rows, model: str | None) -> Counts:
+    for number, row in enumerate(rows[:_ROWS_TO_INSPECT]):
+        words = [cell.casefold() for cell in row]
+        named = [k for k, word in enumerate(words) if "pattern" in word]
+        counted = [words.index(word) for word in _COUNT_HEADINGS if word in words]
+        if named and counted:
+            padded = (row + [""] * len(words) for row in rows[number + 1 :])
+            return _tabled([(row[named[0]], row[counted[0]]) for row in padded], model)
+
     heading, rows = _body(rows)
-    words = [word.casefold() for word in heading]
-    counted = next((words.index(word) for word in _COUNT_HEADINGS if word in words), None)
-    if "pattern" in words and counted is not None:
-        columns = words.index("pattern"), counted
-    elif all(len(row) == 2 for row in rows) and len(rows) > 1 and _are_patterns(rows):
-        columns = 0, 1
-    else:
-        return _listed(_numbers([cell for row in rows for cell in row]), model)
-    for row in rows:
-        if len(row) <= max(columns):
-            raise InputError(f"the row {quoted(' '.join(row))} lacks a pattern or a count")
-    patterns, counts = ([row[column] for row in rows] for column in columns)
-    return _tabled([pattern.upper() for pattern in patterns], _numbers(counts), model)
-
-
-def _are_patterns(rows: Rows) -> bool:
     firsts = [row[0] for row in rows]
-    return any(re.match(r"0\d|[A-Za-z]", it) for it in firsts) or not "".join(firsts).strip("01")
+    if not any(re.match(r"0\d|[A-Za-z]", it) for it in firsts) and (
+        "".join(firsts).strip("01") or len(rows) == 1 or {len(row) for row in rows} != {2}
+    ):
+        return _listed(_numbers([cell for row in rows for cell in row]), model)
+    # A first row with a damaged count must not pass for the heading.
+    if heading and len(heading[0]) == len(firsts[0]) and heading[0].isupper():
+        rows = [heading, *rows]
+    for row in rows:
+        if len(row) != 2:
+            raise InputError(
+                f"the row {quoted(' '.join(row))} is not a pattern and a count; "
+                "a wider table needs the headings 'pattern' and 'count'"
+            )
+    return _tabled([(pattern, count) for pattern, count in rows], model)
 
 
-def _tabled(patterns: list[str], values: Floats, model: str | None) -> Counts:
-    width = max(map(len, patterns))
-    # Spreadsheets drop a pattern's leading zeros.
-    patterns = [it.zfill(width) if it.isdigit() else it.replace("U", "T") for it in patterns]
-    kind = kind_of({pattern: pattern for pattern in patterns})
-    name = {"binary": "CFN", "DNA": "JC", "protein": "Poisson"}.get(kind)
-    if name is None or (kind == "binary" and model):
-        name = model
+def _tabled(pairs: list[tuple[str, str]], model: str | None) -> Counts:
+    pairs = [pair for pair in pairs if pair[0].casefold() not in ("total", "sum")]
+    if not pairs:
+        raise InputError("the table has no rows")
+    patterns = [pattern.upper().replace("U", "T") for pattern, _ in pairs]
+    if not all(patterns):
+        raise InputError("a pattern is missing")
+    usual = statistics.mode(map(len, patterns))
+    if all(map(str.isdigit, patterns)):  # spreadsheets drop leading zeros
+        usual = max(map(len, patterns))
+        patterns = [pattern.zfill(usual) for pattern in patterns]
+    kind = kind_of({pattern: pattern for pattern in patterns if len(pattern) == usual})
+    name = {"binary": model or "CFN", "DNA": "JC", "protein": "Poisson"}.get(kind, model)
     if name is None:
         raise InputError("the patterns' states go past 1, so name the model, such as Z3")
+    name = "CFN" if kind == "binary" and load(name).size > 3 else name
     states = load(name).states
-    check_size(load(name), width)
-    counts, seen = np.zeros((len(states),) * width), set()
-    for pattern, value in zip(patterns, values, strict=True):
-        if len(pattern) != width or not set(pattern) <= set(states):
-            raise InputError(f"{quoted(pattern)} is not a pattern of {width} of {''.join(states)}")
+    check_size(load(name), usual)
+    counts, seen = np.zeros((len(states),) * usual), set()
+    for pattern, value in zip(patterns, _numbers([count for _, count in pairs]), strict=True):
+        if len(pattern) != usual or not set(pattern) <= set(states):
+            raise InputError(f"{quoted(pattern)} is not a pattern of {usual} of {''.join(states)}")
         if pattern in seen:
             raise InputError(f"the pattern {quoted(pattern)} is listed twice")
         if value < 0:

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, read_only
+from ..arrays import Floats, read_only, whole_number
 from ..compute.threads import Progress, parallel_map
-from ..errors import InputError
 from .ascent import climb_each
 from .bounds import search
 from .fibres import edge_freedom, independent_rows
@@ -24,6 +23,7 @@ GAP = 1e-6  # in log-likelihood, between the best point and the bound
 
 # Tied counts can leave a ridge that is level to high order. It settles at a wider gap.
 _GAPS_AND_BOXES = ((GAP, 100_000), (1e-3, 1_000_000))
+_AGREEING, _MOST_WORK = 48, 10**7  # starts; and starts × coefficients
 _SAME_VALUE = 2e-14  # in log-likelihood per site, relative
 _SAME_POINT = 1e-5
 
@@ -158,7 +158,7 @@ def maximum_likelihood(
     """Maximise over all rates from zero to infinity, given a count for each pattern.
 
     The answer is certified for a model of one rate class (CFN, JC, Z3, Poisson) on up to seven
-    edges. Otherwise it is the best of `starts` climbs, by default 64.
+    edges. Otherwise it is the best of `starts` climbs: by default 64, and more if they disagree.
 
     >>> counts = [100, 11, 85, 55, 56, 7, 75, 8]
     >>> maximum_likelihood("CFN", "(1,2,3);", counts, hidden_root_leaf=True).verdict
@@ -175,21 +175,16 @@ def fit_on(
     objective, sites = polynomials.objective(counts), float(counts.sum())
     classes = len(on.model.classes)
     bounded = classes == 1 and len(on.edges) <= MAX_CERTIFIED_EDGES
-    if starts is None:
+    if starts is not None:
+        starts = whole_number("the number of starts", starts, 1, MAX_STARTS)
+        points, values = _climbs(on, objective, 0, starts, progress)
+    elif bounded:
         # Unseen patterns can leave a continuum of maximisers, which the starts then sample.
         all_seen = len(objective.weights) == polynomials.coefficients.shape[1]
-        starts = 8 if bounded and all_seen else 64
-    if not 1 <= starts <= MAX_STARTS:
-        raise InputError(f"the number of starts must be 1 to {MAX_STARTS:,}, not {starts:,}")
-
-    points = _starting_points(on, starts).copy()
-    if bounded:
+        points = _starting_points(on, 8 if all_seen else 64).copy()
         values = climb_each(objective, points)
     else:
-        batches = np.array_split(points, -(-starts // 4))
-        values = np.concatenate(
-            parallel_map(lambda it: climb_each(objective, it), batches, progress)
-        )
+        points, values = _climbs_until_agreed(on, objective, GAP / sites, progress)
     reached, upper, boxes, certified = values, math.inf, 0, False
     for gap, most in _GAPS_AND_BOXES if bounded else ():
         best, tolerance = values.argmax(), max(gap / max(sites, 1), 1e-13)
@@ -223,9 +218,29 @@ def fit_on(
         certified=certified,
         upper_bound=max(upper, value) * sites,
         boxes=boxes,
-        starts=starts,
+        starts=len(reached),
         hits=int((reached >= value - max(GAP / sites, 1e-13)).sum()),
     )
+
+
+def _climbs(
+    on: TreeModel, objective: Objective, first: int, last: int, progress: Progress | None
+) -> tuple[Floats, Floats]:
+    points = _starting_points(on, last)[first:].copy()
+    batches = np.array_split(points, -(-len(points) // 4))
+    return points, np.concatenate(parallel_map(partial(climb_each, objective), batches, progress))
+
+
+def _climbs_until_agreed(
+    on: TreeModel, objective: Objective, tolerance: float, progress: Progress | None
+) -> tuple[Floats, Floats]:
+    """Few starts reaching the best is a sign of many peaks, so their number then doubles."""
+    points, values = _climbs(on, objective, 0, 64, progress)
+    most = min(1024, _MOST_WORK // objective.coefficients.size)
+    while len(values) < most and (values >= values.max() - tolerance).sum() < _AGREEING:
+        more = _climbs(on, objective, len(values), 2 * len(values), progress)
+        points, values = np.vstack([points, more[0]]), np.append(values, more[1])
+    return points, values
 
 
 @lru_cache(16)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, non_negative_number
 from .embedding import rates_at
 from .model import TOLERANCE, VANISHING, ModelLike, distribution
 from .tree_model import TreeLike, TreeModel, tree_model
@@ -29,6 +29,7 @@ class Membership:
 
     on: TreeModel
     q: NDArray[np.complex128]
+    tolerance: float = TOLERANCE  # for an equation's error, and for a rate below zero
 
     @cached_property
     def eigenvalues(self) -> Floats:
@@ -41,7 +42,8 @@ class Membership:
     def class_rates(self) -> Floats:
         """(edges, classes); they may be negative or NaN."""
         smallest = self.q.real[self.on.ratios].min(axis=(1, 2))
-        return rates_at(self.on.model, self.eigenvalues, smallest[:, None])
+        rates = rates_at(self.on.model, self.eigenvalues, smallest[:, None])
+        return np.where((rates < 0) & (rates >= -self.tolerance), 0.0, rates)
 
     @cached_property
     def residuals(self) -> Floats:
@@ -51,7 +53,7 @@ class Membership:
     @property
     def in_model(self) -> bool:
         errors = np.abs(self.residuals + 1j * self.q.imag)
-        return bool((self.class_rates >= 0).all() and (errors <= TOLERANCE).all())
+        return bool((self.class_rates >= 0).all() and (errors <= self.tolerance).all())
 
     @property
     def rates(self) -> dict[str, Floats] | None:
@@ -63,7 +65,7 @@ class Membership:
         """Each constraint that can be evaluated, the worst first, and at most `most` of a kind."""
         on, q, found = self.on, self.q, []
         for index in _lowest(-np.abs(q.imag), most):
-            if abs(error := float(q.imag[index])) > TOLERANCE:
+            if abs(error := float(q.imag[index])) > self.tolerance:
                 name = on.coordinate_name(index)
                 found.append(Constraint("symmetric", f"{name} is real", error, False))
         coordinates = on.support[1:]
@@ -78,7 +80,7 @@ class Membership:
         for index in _lowest(-np.abs(self.residuals[1:]), most) + 1:
             error = float(self.residuals[index])
             statement = f"{on.coordinate_name(index)} = {_product(on, index)}"
-            found.append(Constraint("invariant", statement, error, abs(error) <= TOLERANCE))
+            found.append(Constraint("invariant", statement, error, abs(error) <= self.tolerance))
         return sorted(found, key=lambda constraint: constraint.holds)
 
     @property
@@ -124,10 +126,16 @@ def membership(
     *,
     hidden_root_leaf: bool = False,
     leaves: Sequence[str] | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Membership:
     """How leaf probabilities stand to each of the model's constraints."""
     on = tree_model(model, tree, hidden_root_leaf=hidden_root_leaf, leaves=leaves)
-    return Membership(on, on.fourier(distribution("p", p, on.size)))
+    return membership_on(on, p, tolerance)
+
+
+def membership_on(on: TreeModel, p: ArrayLike, tolerance: float = TOLERANCE) -> Membership:
+    q = on.fourier(distribution("p", p, on.size))
+    return Membership(on, q, non_negative_number("the tolerance", tolerance))
 
 
 def edge_rates(
@@ -137,6 +145,8 @@ def edge_rates(
     *,
     hidden_root_leaf: bool = False,
     leaves: Sequence[str] | None = None,
+    tolerance: float = TOLERANCE,
 ) -> dict[str, Floats] | None:
     """The inverse of `leaf_probabilities`: each edge's ψ, or None if p is not in the model."""
-    return membership(model, tree, p, hidden_root_leaf=hidden_root_leaf, leaves=leaves).rates
+    on = tree_model(model, tree, hidden_root_leaf=hidden_root_leaf, leaves=leaves)
+    return membership_on(on, p, tolerance).rates

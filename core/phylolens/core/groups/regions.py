@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..compute.devices import Batch, run_on
 from ..compute.surface import Axis
 from ..compute.threads import Progress, parallel_map
@@ -155,8 +155,7 @@ def range_around(least: float) -> tuple[float, float]:
 def _judged(
     plane: Plane, x_axis: Axis, y_axis: Axis, points: int, device: str, progress: Progress | None
 ) -> tuple[Codes, Floats, str]:
-    if not 2 <= points <= MAX_POINTS:
-        raise InputError(f"a region takes 2 to {MAX_POINTS} points along an axis, not {points}")
+    points = whole_number("the number of points along an axis", points, 2, MAX_POINTS)
     x, y = x_axis.points(points), y_axis.points(points)
 
     def joined(parts: list[tuple[Codes, Floats]]) -> tuple[Codes, Floats]:

@@ -208,7 +208,7 @@ def tree_model(
     return _built(model, model.name, tree, bool(hidden_root_leaf), order)
 
 
-@lru_cache(32)
+@lru_cache(16)
 def _built(
     model: GroupModel, _name: str, tree: TreeLike, hidden: bool, order: tuple[str, ...] | None
 ) -> TreeModel:

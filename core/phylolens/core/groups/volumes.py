@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import whole_number
 from ..compute.threads import Progress, parallel_map
-from ..errors import InputError
 from .embedding import eigenvalues_at, rates_at
 from .model import VANISHING, GroupModel, ModelLike, load
 
@@ -65,8 +65,7 @@ def sampled_volumes(
 ) -> Volumes:
     """The same shares by Monte Carlo, from points spread evenly over the simplex."""
     model = load(model)
-    if not 1 <= samples <= MAX_SAMPLES:
-        raise InputError(f"the number of samples must be 1 to {MAX_SAMPLES:,}, not {samples:,}")
+    samples = whole_number("the number of samples", samples, 1, MAX_SAMPLES)
     sizes = np.diff([*range(0, samples, _BATCH), samples])
     generators = np.random.default_rng(seed).spawn(len(sizes))
 

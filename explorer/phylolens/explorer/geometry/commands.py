@@ -177,13 +177,13 @@ def member(
     model: ModelOption = None,
     hidden_root: Hidden = None,
     example: Example = None,
+    tolerance: Annotated[float, typer.Option(help="Raise it for rounded probabilities.")] = 1e-9,
     device: Device = "auto",
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
     """Test whether leaf probabilities are in the model, and show each constraint's margin."""
-    from phylolens.core import groups
-    from phylolens.core.groups.model import distribution
+    from phylolens.core.groups.membership import membership_on
 
     from . import reports
     from .inputs import read_job
@@ -191,7 +191,7 @@ def member(
     job = read_job(data, example, model, taxa, tree, hidden_root, device, figure)
     on, are_counts = job.on(), (job.counts % 1 == 0).all()
     p = job.counts / job.counts.sum() if are_counts else job.counts
-    found = groups.Membership(on, on.fourier(distribution("p", p, on.size)))
+    found = membership_on(on, p, tolerance)
     if figure:
         _draw(figure, job, job.answer(), device, "slice")
     constraints = [constraint._asdict() for constraint in found.constraints()]

@@ -13,7 +13,7 @@ from phylolens.core.arrays import Floats
 
 from ..plots import ColourScale, HeatMap, Mark, Plot
 from ..plots.region import RegionPlot, constraint_colours, outline
-from ..plots.solid import Part, Solid
+from ..plots.solid import Part, Solid, normals
 from ..plots.style import BLUE, MUTED
 
 _TETRAHEDRON = np.array([[0, 0, 3], [-1.414, -2.449, -1], [2.828, 0, -1], [-1.414, 2.449, -1]]) / 3
@@ -53,6 +53,7 @@ def cut_through(point: groups.Embedding, axes: tuple[int, int], device: str = "a
     model, held = point.model, point.changes.round(12)
     places = list(axes) if len(held) > 1 else [0]
     held[places] = 0
+    held /= max(held.sum(), 1)
     reach = 1.0
     if len(held) > 3:
         wanted = max(3.5 * model.class_sizes.max() / model.size, *point.changes[places])
@@ -121,7 +122,10 @@ def _tetrahedron(model: groups.GroupModel, name: str) -> Solid:
     for sheet, colour in zip(groups.boundary_sheets(model, 13), colours, strict=True):
         grid = np.insert(sheet, 0, 1 - sheet.sum(axis=2), axis=2) @ _TETRAHEDRON
         quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2)
-        parts.append(Part(quads.reshape(-1, 4, 3), colour + "dc"))
+        quads = quads.reshape(-1, 4, 3)
+        # The body lies around the tetrahedron's upright axis.
+        faces_out = (normals(quads) * quads[:, 0])[:, :2].sum() > 0
+        parts.append(Part(quads if faces_out else quads[:, ::-1], colour + "dc"))
     labels = dict(
         zip(
             ["no change", *model.class_names],

@@ -29,12 +29,13 @@ const turned = (k, corner = "") => {
 }
 """
 _POINTS = _TURNED + "return Array.from(data.x, (_, k) => turned(k)[axis])"
-# The far pieces are painted first.
+# The far pieces are painted first, and where two nearly touch, the one that faces away.
 _PIECES = (
     _TURNED
     + """
 const pieces = Array.from(data.x0, (_, k) => [0, 1, 2, 3].map((corner) => turned(k, corner)))
-const nearness = pieces.map((piece) => piece[0][2] + piece[2][2])
+const nearness = pieces.map(([p, q, r, s]) =>
+  p[2] + r[2] - 0.2 * ((r[0] - p[0]) * (s[1] - q[1]) - (r[1] - p[1]) * (s[0] - q[0]) < -1e-9))
 const order = [...pieces.keys()].sort((i, j) => nearness[i] - nearness[j])
 return order.map((k) => part in data ? data[part][k] : pieces[k].map((corner) => corner[part]))
 """
@@ -49,7 +50,7 @@ for (const source of sources) source.change.emit()
 
 
 class Part(NamedTuple):
-    """Quadrilaterals (n, 4, 3), which are shaded, or line segments (n, 2, 3)."""
+    """Quadrilaterals (n, 4, 3), anticlockwise from outside, or line segments (n, 2, 3)."""
 
     pieces: Floats
     colour: str
@@ -90,7 +91,9 @@ class Solid(Plot):
 
         axes, columns = canvas.subplots(), self.pieces
         pieces = _turned(np.column_stack([columns[name] for name in _CORNERS]).reshape(-1, 4, 3))
-        order = np.argsort(pieces[:, 0, 2] + pieces[:, 2, 2])
+        order = np.argsort(
+            pieces[:, 0, 2] + pieces[:, 2, 2] - 0.2 * (normals(pieces)[:, 2] < -1e-9)
+        )
         colours, widths = (np.array(columns[name])[order] for name in ("colour", "width"))
         shapes = list(pieces[order, :, :2])
         axes.add_collection(PolyCollection(shapes, color=list(colours), lw=list(0.6 * widths)))
@@ -109,10 +112,14 @@ def _turned(points: Floats) -> Floats:
     return points @ np.array([[a, -b, 0], [d * b, d * a, c], [-c * b, -c * a, d]]).T
 
 
+def normals(quads: Floats) -> Floats:
+    return np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1])
+
+
 def _shaded(quads: Floats, colour: str) -> list[str]:
     """Lit from a direction that turns with the body, on both sides."""
-    normals = np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1])
-    facing = np.abs(normals @ [0.6, -0.48, 0.64]) / (np.linalg.norm(normals, axis=1) + 1e-30)
+    outwards = normals(quads)
+    facing = np.abs(outwards @ [0.6, -0.48, 0.64]) / (np.linalg.norm(outwards, axis=1) + 1e-30)
     base = np.array(list(bytes.fromhex(colour[1:7])))
     lit = (0.88 * base + np.outer(0.6 * facing, 255 - 0.88 * base)).astype(np.uint8)
     return [f"#{bytes(channels).hex()}{colour[7:]}" for channels in lit]
