@@ -65,6 +65,7 @@ class LikelihoodPage:
             view.root.update(min_border_left=56, toolbar_location=None)
         for span in (self.surface.root.x_range, self.surface.root.y_range):
             span.update(start=-0.025, end=1.025)  # the maximum is often on the edge
+        self.tree.root.xaxis.ticker.desired_num_ticks = 4
         self._question: Question | None = None
         self._answer: Answer | None = None
         self._critical: tuple[Answer, groups.CriticalPoints | None] | None = None
@@ -351,6 +352,8 @@ class LikelihoodPage:
                 self.quartets.show(*quartets)
             self._critical = answer, critical
             self.tree.show(tree)
+            room = 1.15 + 0.05 * min(max(map(len, tree.names)), 30)  # for names, in a narrow card
+            self.tree.root.x_range.end = room * (float(tree.depths.max()) or 1.0)
             self.constraints.show(*constraints)
             self.standing.text = (
                 f"{sentence(answer.membership.verdict)}. Sampled counts seldom meet the equations "

@@ -43,7 +43,7 @@ def surface_plot(fit: groups.Fit, surface: Surface, marks: Sequence[Mark] = ()) 
         speed, edge = model.speeds[index % len(model.classes)], variable_labels(fit.on)[index]
         if len(model.classes) > 1:
             return f"exp(−{speed:.3g} × rate) of {edge}"
-        return f"eigenvalue of {edge} (0 is infinite, 1 is no change)"
+        return f"eigenvalue of {edge} (0 is infinite)"
 
     # A spline cannot pass through the impossible corner where two edges are zero.
     floor = surface.values[np.isfinite(surface.values)].min(initial=fit.log_likelihood)

@@ -61,6 +61,8 @@ def new_figure(height: int, tools: str = "", **options: Any) -> Any:
         tools=tools,
         outline_line_color=RULE,
     )
+    # Bokeh never repaints the first column of pixels, so old labels would linger there.
+    plot.styles = {"clip-path": "inset(-100px -100px -100px 1px)"}
     plot.toolbar.logo = None
     plot.grid.visible = False
     for axis in plot.axis:

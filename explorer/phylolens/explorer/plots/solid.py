@@ -129,7 +129,7 @@ class SolidView(View):
     def __init__(self, height: int = 420) -> None:
         self.plot: Solid | None = None
         plot = self.root = new_figure(height, match_aspect=True)
-        plot.update(outline_line_color=None, styles={"cursor": "grab"})
+        plot.update(outline_line_color=None, styles=plot.styles | {"cursor": "grab"})
         plot.axis.visible = False
         frame = plot.scatter([-1.05, 1.05], [-0.85, 1.15], color=None)
         for span in (plot.x_range, plot.y_range):
