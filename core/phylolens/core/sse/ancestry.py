@@ -33,8 +33,8 @@ from .sweep import (
     START,
     SURVIVAL,
     UNIT,
+    cut_of,
     packed,
-    tolerance_of,
 )
 from .timetree import TimeTree
 
@@ -160,7 +160,9 @@ def _descend(
         span, order = row[SPAN], int(row[ORDER])
         for i in range(states):
             work[at.survival + i] = row[SURVIVAL + i]
-        depth = expand_survival(at, integers, work, span, row[UNIT], order, tolerance_of(at))[0]
+        depth = expand_survival(
+            at, integers, work, span, row[UNIT], order, cut_of(at, floats, span)
+        )[0]
         expand_propagator(at, integers, work, wide, span, order, depth, 2)
         count = order + at.extra_terms
         transpose_terms(at, work, count + 1, 1)

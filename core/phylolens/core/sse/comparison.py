@@ -10,6 +10,7 @@ import numpy as np
 
 from ..compute.threads import Progress
 from ..errors import InputError, quoted
+from .dependence import dependence
 from .fitting import Fit
 from .likelihood import Likelihood
 from .lumping import congruent, reduce
@@ -35,8 +36,18 @@ class Entry:
         return self.fit.likelihood.reduction.reducible
 
     @property
+    def irreducible(self) -> Model:
+        return reduce(self.fit.model, structural=True).model
+
+    @property
+    def trait(self) -> str:
+        """Whether the irreducible form, as fitted, is "dependent" on it or "independent"."""
+        lumped = self.irreducible
+        return "dependent" if dependence(lumped) else "independent" if lumped.labels[1:] else "none"
+
+    @property
     def notes(self) -> list[str]:
-        model, lumped = self.fit.model, self.fit.likelihood.reduction.model
+        model, lumped = self.fit.model, self.irreducible
         notes = [f"congruent with {self.congruent_with}"] if self.congruent_with else []
         if self.reducible:
             notes.append(f"reducible to {len(lumped.states)} states")
@@ -45,7 +56,7 @@ class Entry:
         multiples = {str(it) for it in lumped.rates.values() if it.names and it.terms[0][1] != 1}
         if self.reducible and multiples:
             ratios = ", ".join(sorted(multiples)[:3])
-            notes.append(f"fixes ratios of rates ({ratios}), so a low score may be semi-congruence")
+            notes.append(f"semi-congruent, as it fixes {ratios}")
         if len(reduce(lumped).partition) < len(lumped.states):
             notes.append("its estimates make hidden states alike")
         if self.fit.at_limit:
@@ -71,6 +82,7 @@ class Comparison:
                 "model": entry.name,
                 "states": len(entry.fit.model.states),
                 "parameters": entry.fit.parameter_count,
+                "trait": entry.trait,
                 "lnL": entry.fit.log_likelihood,
                 **{name: getattr(entry.fit, name.lower()) for name in CRITERIA},
                 f"Δ{self.criterion}": entry.delta,

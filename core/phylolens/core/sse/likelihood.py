@@ -64,9 +64,13 @@ class Likelihood:
 
     def _adopt(self, model: Model) -> None:
         self._set_values(model)
+        # Its formulas hold for all values; its own values may be those of an earlier model.
         self.reduction: Reduction = reduce(model, structural=True)
         self.tips = match_tips(self.tree.tree, self.tip_states, model.labels)
         self.fractions = sampling_fractions(self.sampling, model.labels)
+        if np.ndim(self.sampling):  # type: ignore[arg-type]
+            # Another model may have its labels in another order.
+            self.sampling = dict(zip(model.labels, self.fractions.tolist(), strict=True))
         self._weights = self._root_weights()
         self._tables: dict[tuple[Any, ...], Tables] = {}
         self._places = {name: place for place, name in enumerate(model.parameters)}

@@ -64,14 +64,18 @@ class Plan:
                 for new in event[1:] if len(event) == kind else ():
                     numbers.setdefault((event[0], new), len(numbers))
             counts.append(len(numbers))
+        if len(self.model.states) == counts[0] == 4:
+            for entry in product(range(4), repeat=2):
+                numbers.setdefault(entry, len(numbers))  # type: ignore[arg-type]
         return numbers, counts[0]
 
     @cached_property
     def _jumps(self) -> int:
         """The most jumps that a state needs to reach a label, among those that can."""
         sources = defaultdict(list)
-        for old, new in self._entries[0]:
-            sources[new].append(old)
+        for (old, *outcome), *_ in self._events:
+            for new in outcome:
+                sources[new].append(old)
         farthest = 1
         for label in range(len(self.fractions)):
             seen = frontier = set(np.flatnonzero(self.label_of == label).tolist())
@@ -83,7 +87,7 @@ class Plan:
 
     def _pattern(self, transposed: bool) -> list[int]:
         rows: list[list[int]] = [[] for _ in self.model.states]
-        for (i, j), entry in self._entries[0].items():
+        for (i, j), entry in sorted(self._entries[0].items()):
             if i != j:
                 rows[j if transposed else i] += [i if transposed else j, entry]
         starts = accumulate(map(len, rows), initial=len(rows) + 1)

@@ -113,6 +113,27 @@ def _history(table: Span, entries: int, terms: Span, stride: int, reach: int) ->
 
 
 @inline
+def _next_of_four(
+    pattern: Span, table: Span, entries: int, last: Span, earliest: Span, stride: int, across: int,
+    reach: int, scale: float,
+) -> None:  # fmt: skip
+    """`_next_term` with all rows at once, for HiSSE and its kin. Their pattern is made full."""
+    a, b, c, d, term = 0.0, 0.0, 0.0, 0.0, 0
+    while reach >= 0:
+        a += table[reach] * earliest[term]
+        b += table[reach + 1] * earliest[term + across]
+        c += table[reach + 2] * earliest[term + 2 * across]
+        d += table[reach + 3] * earliest[term + 3 * across]
+        reach, term = reach - entries, term + stride
+    w, x, y, z = last[0], last[across], last[2 * across], last[3 * across]
+    new, row = last[stride:], pattern[6:]
+    new[0] = (a + (table[row[0]] * x + table[row[2]] * y + table[row[4]] * z)) * scale
+    new[across] = (b + (table[row[6]] * w + table[row[8]] * y + table[row[10]] * z)) * scale
+    new[2 * across] = (c + (table[row[12]] * w + table[row[14]] * x + table[row[16]] * z)) * scale
+    new[3 * across] = (d + (table[row[18]] * w + table[row[20]] * x + table[row[22]] * y)) * scale
+
+
+@inline
 def _next_term(
     at: Layout, pattern: Span, table: Span, terms: Span, n: int, stride: int, across: int,
     depth: int, scale: float,
@@ -121,6 +142,12 @@ def _next_term(
     oldest = min(depth - 1, n)
     last, earliest = terms[n * stride :], terms[(n - oldest) * stride :]
     reach = oldest * at.entries
+    if at.states == 4 and at.varying == 4:
+        for c in range(across):
+            _next_of_four(
+                pattern, table, at.entries, last[c:], earliest[c:], stride, across, reach, scale
+            )
+        return
     for i in range(at.states):
         for c in range(across):
             place = i * across + c
@@ -141,7 +168,7 @@ def expand_survival(
 ) -> tuple[int, float]:
     """The series of S / unit over `span`, and with it that of M + V/2 in `at.table`.
 
-    Returns how many terms of V matter, and the size of S's last terms.
+    Returns how many terms of V exceed `tolerance`, and the size of S's last terms.
     """
     states, survival, table = at.states, work[at.survival :], work[at.table :]
     half, depth, quiet = unit * (0.5 * span), 0, 0
@@ -160,7 +187,9 @@ def expand_survival(
                 quiet += 1
             else:
                 depth, quiet = n + 1, 0
-        _next_term(at, integers[at.rows :], table, survival, n, states, 1, depth, 1 / (n + 1))
+        # From twice the depth on, V's later terms would only multiply negligible ones of S.
+        reach = depth if n < 2 * depth else 1
+        _next_term(at, integers[at.rows :], table, survival, n, states, 1, reach, 1 / (n + 1))
     error = 0.0
     for i in range(states):
         last, before = survival[order * states + i], survival[(order - 1) * states + i]
@@ -211,12 +240,13 @@ def expand_propagator(
 
 @inline
 def transpose_terms(at: Layout, work: Span, count: int, half: int) -> None:
-    for n in range(count):
-        matrix = work[at.series + n * at.term_size + half * at.states * at.pitch :]
-        for i in range(1, at.states):
-            for j in range(i):
-                upper, lower = j * at.pitch + i, i * at.pitch + j
-                matrix[upper], matrix[lower] = matrix[lower], matrix[upper]
+    terms = work[at.series + half * at.states * at.pitch :]
+    for i in range(1, at.states):
+        for j in range(i):
+            upper, lower = j * at.pitch + i, i * at.pitch + j
+            while upper < count * at.term_size:
+                terms[upper], terms[lower] = terms[lower], terms[upper]
+                upper, lower = upper + at.term_size, lower + at.term_size
 
 
 @inline

@@ -46,6 +46,12 @@ def tolerance_of(at: Layout) -> float:
 
 
 @inline
+def cut_of(at: Layout, floats: Span, span: float) -> float:
+    """For the terms of V. What is dropped adds up over the steps, so short ones may drop less."""
+    return tolerance_of(at) * min(1.0, 30 * span / floats[at.ages + at.nodes - 1])
+
+
+@inline
 def _join(at: Layout, integers: Span, work: Span, wide: Span, node: int) -> Lanes:
     """D at a split, rescaled, as the third of `at.vectors`. Returns its exponent."""
     states, pitch, across = at.states, at.pitch, at.pitch // at.pack
@@ -162,11 +168,15 @@ def sweep(
             beyond += 1
         span, crowd = end - start, beyond - node
         # Many terms allow long steps, which pays unless there are many splits to evaluate.
-        most = MAX_ORDER if crowd < 40 else 18 if crowd < 300 else 13
+        most = 13 if crowd > 300 else 18 if crowd > 40 else MAX_ORDER
         order, unit = terms_for(span * speed, tolerance, most), power_of_two(survival_exponent)
-        depth, error = expand_survival(at, integers, work, span, unit, order, tolerance)
+        depth, error = expand_survival(
+            at, integers, work, span, unit, order, cut_of(at, floats, span)
+        )
         halves = 2 if crowd else 1
         shift, other_error = expand_propagator(at, integers, work, wide, span, order, depth, halves)
+        if crowd and order > 18:  # over so long a step, Y magnifies the error of Z
+            other_error *= 20
         allowed = (tolerance / max(error, other_error, 1e-100)) ** (1 / order)
         if not allowed > 1e-9:
             return 0

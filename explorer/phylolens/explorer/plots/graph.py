@@ -69,12 +69,16 @@ class StateGraph(Plot):
         kinds = np.array([self.weights, 0 * self.weights if self.dashed is None else self.dashed])
         found, weights = np.argwhere(kinds > 0).tolist(), kinds[kinds > 0]
         lines = [
-            self._arrow(self.centres[i], self.centres[j], 0.3 + 0.35 * kind) for kind, i, j in found
+            self._arrow(
+                self.centres[i], self.centres[j], min(0.3, 1.2 / len(self.states)) + 0.3 * kind
+            )
+            for kind, i, j in found
         ]
         return {
             "xs": [line.real for line in lines],
             "ys": [line.imag for line in lines],
-            "width": 0.6 + 3.4 * np.sqrt(weights / weights.max(initial=0)),
+            "width": 0.6
+            + min(3.4, 6 / np.sqrt(len(weights) + 1)) * np.sqrt(weights / weights.max(initial=0)),
             "tip": [
                 f"{self.states[i]} {'→⇢'[kind]} {self.states[j]}: {short(kinds[kind, i, j])}"
                 for kind, i, j in found
@@ -135,7 +139,8 @@ class StateGraph(Plot):
         for xs, ys, width, _, colour, dash, _ in zip(*arrows.values(), strict=True):
             axes.plot(xs, ys, color=colour, lw=0.7 * width, ls=dash)
         for x, y, radius, label, colour, rim, width, _ in zip(*nodes.values(), strict=True):
-            axes.add_patch(Circle((x, y), radius, fc=(colour, 0.3), ec=rim, lw=0.75 * width))
+            for fill in ("white", (colour, 0.3)):
+                axes.add_patch(Circle((x, y), radius, fc=fill, ec=rim, lw=0.75 * width, zorder=2.5))
             axes.text(x, y, label, ha="center", va="center")
         axes.set_aspect("equal")
         axes.autoscale()
@@ -159,6 +164,7 @@ class GraphView(View):
             "xs", "ys", line_width="width", color="colour", line_dash="dash", line_join="round",
             source=self.arrows,
         )  # fmt: skip
+        plot.circle("x", "y", "radius", color="white", source=self.nodes)
         discs = plot.circle(
             "x", "y", "radius", fill_color="colour", fill_alpha=0.3, line_color="rim",
             line_width="rim_width", source=self.nodes,

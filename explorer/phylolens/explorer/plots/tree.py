@@ -104,6 +104,15 @@ class TreePlot(Plot):
         return {name: values.astype(np.float32) for name, values in ends.items()}
 
     @property
+    def strip(self) -> dict[str, Any]:
+        """A box for each run of tips of one colour."""
+        runs = [(colour, len(list(run))) for colour, run in groupby(self.tip_colours)]
+        edges = np.cumsum([-0.5, *(size for _, size in runs)])
+        left = np.full(len(runs), self.depths.max() + 0.008 * np.ptp(self.depths))
+        sides = {"left": left, "right": left + 0.022 * np.ptp(self.depths)}
+        return sides | {"top": edges[:-1], "bottom": edges[1:], "colour": [it for it, _ in runs]}
+
+    @property
     def inches(self) -> float:
         return min(1.5 + 0.12 * len(self.tips), 7 if len(self.tips) > _MOST_NAMES else 16)
 
@@ -123,11 +132,8 @@ class TreePlot(Plot):
         width = 1.4 if named else 0.9 if len(self.tips) < 700 else 0.4
         axes.add_collection(LineCollection(list(corners), colors=colours, lw=width))
         if self.tip_colours:
-            start, width = x1.max() + 0.008 * np.ptp(x1), 0.015 * np.ptp(x1)
-            runs = [(colour, len(list(run))) for colour, run in groupby(self.tip_colours)]
-            sizes = np.array([size for _, size in runs])
-            tops, colours = np.cumsum(sizes) - sizes - 0.5, [colour for colour, _ in runs]
-            axes.barh(tops, width, sizes, start, align="edge", color=colours, lw=0)
+            left, right, top, bottom, colours = self.strip.values()
+            axes.barh(top, right - left, bottom - top, left, align="edge", color=colours, lw=0)
         gap = 14 if self.tip_colours else 3
         for tip in self.tips if named else []:
             place = float(x1[tip]), float(y1[tip])
@@ -158,11 +164,12 @@ class TreeView(View):
             "x0", "y0", "x1", "y1", "first", "last", "name", "shade", "value"
         )
         self.tips, self.bar = new_source("x", "y", "name"), new_colour_bar(plot)
-        self.strip, self.legend = new_source("image", "x", "y", "dw", "dh"), new_legend()
-        plot.add_layout(self.legend, "above")
-        plot.image_rgba(
-            "image", "x", "y", "dw", "dh", source=self.strip, origin="top_left", anchor="top_left"
+        self.strip, self.legend = (
+            new_source("left", "right", "top", "bottom", "colour"),
+            new_legend(),
         )
+        plot.add_layout(self.legend, "above")
+        plot.quad(color="colour", line_width=0, line_alpha=0, source=self.strip)
         plot.xaxis.formatter = models.CustomJSTickFormatter(
             code="return +Math.abs(tick).toPrecision(8)"
         )
@@ -196,7 +203,7 @@ class TreeView(View):
         else:
             self._show_shape(plot, colours)
         if not old or old.tip_colours != plot.tip_colours or old.names is not plot.names:
-            self._show_strip(plot)
+            self.strip.data = plot.strip
         self.bar.visible = bool(plot.scale and plot.scale.label)
         if plot.scale:
             set_palette(self.mapper, plot.scale.palette)
@@ -212,7 +219,7 @@ class TreeView(View):
         self.branches.data = {**plot.branches, **more, **colours}
         names, low = [plot.names[tip] for tip in plot.tips], float(plot.depths.min())
         depth = float(np.ptp(plot.depths)) or 1.0
-        x = plot.depths[plot.tips] + (0.03 * depth if plot.tip_colours else 0)
+        x = plot.depths[plot.tips] + (0.032 * depth if plot.tip_colours else 0)
         self.tips.data = {"x": x, "y": plot.rows[plot.tips], "name": names}
         room = min(0.3, 0.07 + 0.016 * max(map(len, names)))
         for span, start, end in (
@@ -220,17 +227,3 @@ class TreeView(View):
             (self.root.y_range, len(names), -1),
         ):
             span.update(start=start, end=end, reset_start=start, reset_end=end)
-
-    def _show_strip(self, plot: TreePlot) -> None:
-        depth, count = float(np.ptp(plot.depths)), len(plot.tip_colours)
-        pixels = bytes.fromhex("".join(colour[1:].ljust(8, "f") for colour in plot.tip_colours))
-        column = np.frombuffer(pixels, np.uint32).reshape(-1, 1)
-        # A browser refuses an image much taller than this.
-        pieces = [(k, column[k : k + 8192]) for k in range(0, count, 8192)]
-        self.strip.data = {
-            "image": [piece for _, piece in pieces],
-            "x": [float(plot.depths.max()) + 0.008 * depth] * len(pieces),
-            "y": [start - 0.5 for start, _ in pieces],
-            "dw": [0.022 * depth] * len(pieces),
-            "dh": [len(piece) for _, piece in pieces],
-        }
