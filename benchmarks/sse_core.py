@@ -26,12 +26,14 @@ suppressMessages(library(castor)); fits <- list(list()); is_fit <- commandArgs(T
 tree <- read_tree(file = "tree.nwk"); D <- as.matrix(read.table("tips.txt"))
 D <- D[as.integer(substring(tree$tip.label, 2)), ]  # tips are t1, t2, ...
 rates <- as.matrix(read.table("rates.txt")); k <- nrow(rates)
-given <- list(birth_rates = rates[, 1], death_rates = rates[, 2], transition_matrix = rates[, -1:-2])
+given <- list(birth_rates = rates[, 1], death_rates = rates[, 2],
+  transition_matrix = rates[, -1:-2])
 run <- function() do.call(fit_musse, c(if (is_fit) list(first_guess = given) else given, list(
   tree = tree, Nstates = k, tip_priors = D, verbose = FALSE, root_prior = "flat",
   root_conditioning = "madfitz")))$loglikelihood
 calls <- if (is_fit) 1 else 5
-times <- replicate(if (is_fit) 2 else 4, system.time(for (i in 1:calls) value <<- run())[["elapsed"]])
+timed <- function() system.time(for (i in 1:calls) value <<- run())[["elapsed"]]
+times <- replicate(if (is_fit) 2 else 4, timed())
 cat(format(value, digits = 14), min(times) / calls)
 """
 
@@ -59,7 +61,8 @@ def beside_castor(label, model, data, job, target):
     value, theirs = castor(model, data, job)
     gap = f"its lnL less ours {value - work():+.1e}" if target else "without the cladogenesis"
     wanted = f" (target {target}x)" if target else ""
-    print(f"{line}{ours * 1e3:9.3f} ms; castor {theirs * 1e3:.1f} ms, {theirs / ours:.0f}x{wanted}; {gap}")
+    line += f"{ours * 1e3:9.3f} ms; castor {theirs * 1e3:.1f} ms"
+    print(f"{line}, {theirs / ours:.0f}x{wanted}; {gap}")
     return theirs / ours >= target and (not target or abs(value - work()) < 2)
 
 
@@ -78,7 +81,9 @@ def sparse_model():
     steps += [(a, a // 32 * 32 + (a + side) % 32) for a in range(64) for side in (1, -1)]
     splits = [[state] * 3 + [0.1 + 0.005 * k] for k, state in enumerate(states)]
     moves = [[states[a], states[b], 0.05] for a, b in steps]
-    return sse.Model.from_rows(states, [it[-1] for it in states], {}, splits, dict.fromkeys(states, 0.05), moves)
+    return sse.Model.from_rows(
+        states, [it[-1] for it in states], {}, splits, dict.fromkeys(states, 0.05), moves
+    )
 
 
 def hard_cases(model, data):
@@ -108,7 +113,9 @@ def main():
         beside_castor("BiSSE, 1,000 tips", BISSE, small, "value", EVALUATION_TARGET),
         beside_castor("BiSSE, 10,000 tips", BISSE, large, "value", EVALUATION_TARGET),
         beside_castor("HiSSE, 1,000 tips", hisse, hidden, "value", EVALUATION_TARGET),
-        beside_castor("8-state ClaSSE, 1,000 tips", classe, sse.simulate(classe, 1000, seed=1), "value", 0),
+        beside_castor(
+            "8-state ClaSSE, 1,000 tips", classe, sse.simulate(classe, 1000, seed=1), "value", 0
+        ),
         beside_castor("whole BiSSE fit, 1,000 tips", sse.bisse(), small, "fit", FIT_TARGET),
         hard_cases(BISSE, small),
         hard_cases(hisse, hidden),
@@ -124,7 +131,9 @@ def main():
     for label, work in {
         "BiSSE, 100,000 tips": sse.Likelihood(BISSE, huge.tree, huge.traits),
         "64 sparse states, 1,000 tips": sse.Likelihood(sparse_model(), small.tree, small.traits),
-        "ancestral states, 10,000 tips": sse.Likelihood(BISSE, large.tree, large.traits).ancestral_states,
+        "ancestral states, 10,000 tips": sse.Likelihood(
+            BISSE, large.tree, large.traits
+        ).ancestral_states,
         "65 × 65 surface, 1,000 tips": lambda: surface("lambda0", "lambda1", device="cpu"),
     }.items():
         print(f"{label:34}{best_seconds(work, 3) * 1e3:9.3f} ms")

@@ -34,6 +34,10 @@ EXPLORERS = (
         "like?",
     ),
     Entry(
+        "diversification",
+        "Does this trait drive speciation, and can my models be told apart at all?",
+    ),
+    Entry(
         "geometry",
         "Could these data come from this group-based model, and does the ML estimate exist?",
     ),

@@ -1,0 +1,1 @@
+"""The Diversification explorer: SSE models on a time tree, and whether they can be told apart."""

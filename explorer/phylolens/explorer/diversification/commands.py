@@ -1,0 +1,265 @@
+"""`phylolens sse`: the commands that take a tree."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from phylolens.core import InputError
+from phylolens.core.errors import notify
+
+from .. import terminal
+from ..terminal import AsJson, Device, FigurePath
+from . import model_commands
+from .model_commands import Changes, ModelOutput, Output, Rules, changed, print_table
+
+if TYPE_CHECKING:
+    from phylolens.core import sse
+
+    from .inputs import Data
+
+TreeFile = Annotated[Path | None, typer.Argument(help="A time tree: Newick or NEXUS.")]
+TraitFile = Annotated[Path | None, typer.Argument(help="Its trait: CSV, TSV or xlsx.")]
+Example = Annotated[
+    str | None, typer.Option(help="Simulated data: spurs, hidden, ranges or large.")
+]
+Column = Annotated[str | None, typer.Option(help="The trait's column, if there are several.")]
+ModelName = Annotated[
+    str | None, typer.Option(help="A name such as HiSSE, or a file. By default it suits the trait.")
+]
+Sampling = Annotated[
+    str | None, typer.Option(help="The share of species in the tree: 0.6, or by state: 0=0.6,1=0.9")
+]
+Root = Annotated[str, typer.Option(help="irreducible, observed, equal, or weights such as 0.9,0.1")]
+Survival = Annotated[bool, typer.Option("--survival/--no-survival", help="Condition on survival.")]
+Starts = Annotated[int | None, typer.Option(min=1, help="By default, until the starts agree.")]
+FitFirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--fit/--no-fit", help="Fit first. The default, unless --set or a file gives rates."
+    ),
+]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Diversification under SSE models.")
+    for command in (likelihood, fit, compare, ancestors, surface, *model_commands.COMMANDS):
+        group.command()(command)
+    app.add_typer(group, name="sse")
+
+
+def _read(options: dict[str, Any], *outputs: Path | None) -> tuple["Data", "sse.Likelihood"]:
+    """`options` are a command's own arguments, of which all share these names."""
+    from .examples import EXAMPLES, example_data
+    from .inputs import Data
+
+    tree, traits, example, name = (options.get(it) for it in ("tree", "traits", "example", "model"))
+    if bool(tree) == bool(example):
+        raise InputError("give a tree file and perhaps a trait file, or --example spurs")
+    given = [Path(it) for it in (tree, traits, name, *options.get("models", ())) if it]
+    terminal.check_outputs(given, options.get("figure"), *outputs)
+    data = (
+        Data.read(*example_data(example))
+        if example
+        else Data.read(tree or "", traits, options["column"])
+    )
+    model = (
+        EXAMPLES[example].model()
+        if example and not name
+        else data.model(name or data.usual_model())
+    )
+    model = changed(model, options.get("rules"), options.get("changes"))
+    if data.traits and not data.traits_for(model):
+        notify(f"{model.name} has no trait, so the table is left aside")
+    elif not data.traits and len(model.labels) > 1:
+        notify("with no trait file, every tip's state is unknown")
+    root = options["root"]
+    return data, data.likelihood(
+        model,
+        sampling=model_commands.fractions(options["sampling"]),
+        root=root.split(",") if root[:1].isdigit() or "," in root else root,
+        condition_on_survival=options["survival"],
+    )
+
+
+def _fitted(found: "sse.Likelihood", options: dict[str, Any]) -> "sse.Likelihood":
+    has_rates = options["changes"] or Path(options["model"] or "").is_file()
+    if options["fit_first"] or (options["fit_first"] is None and not has_rates):
+        with terminal.progress("Fitting") as progress:
+            return found.fit(progress=progress).likelihood
+    return found
+
+
+def _stamp(found: "sse.Likelihood") -> dict[str, object]:
+    options = {"root": found.root, "condition_on_survival": found.condition_on_survival}
+    sampling = found.fractions.tolist()
+    return {"model": found.model.name, **found.model.parameters, "sampling": sampling, **options}
+
+
+def likelihood(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
+    column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
+    sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
+    as_json: AsJson = False,
+) -> None:  # fmt: skip
+    """The log-likelihood at given rates."""
+    _, found = _read(locals())
+    record = {"model": found.model.name, "parameters": found.model.parameters}
+    if as_json:
+        sys.stdout.write(terminal.json_text(record | {"log_likelihood": found()}))
+    else:
+        print(repr(found.model).strip("<>"), file=sys.stderr)
+        print(f"{found():.9f}")
+
+
+def fit(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
+    column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
+    sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
+    starts: Starts = None,
+    intervals: Annotated[bool, typer.Option(help="Add 95% profile-likelihood intervals.")] = False,
+    output: ModelOutput = None,
+    as_json: AsJson = False, figure: FigurePath = None,
+) -> None:  # fmt: skip
+    """Maximum-likelihood estimates."""
+    _, found = _read(locals(), output)
+    from phylolens.core import sse
+
+    from . import reports
+
+    with terminal.progress("Fitting") as progress:
+        best = found.fit(starts=starts, progress=progress)
+        ends = best.intervals(progress=progress) if intervals else None
+    if output:
+        sse.save(best.model, output)
+    if figure:
+        from . import pictures
+
+        found = best.likelihood
+        plots = [pictures.tree_plot(found, found.ancestral_states(), "trait")]
+        terminal.write_figure(figure, plots, _stamp(found))
+    if as_json:
+        sys.stdout.write(terminal.json_text(reports.fit_record(best, ends)))
+    else:
+        print(reports.fit_line(best))
+        print_table(*reports.estimates(best, ends))
+
+
+def compare(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None, column: Column = None,
+    models: Annotated[
+        list[str], typer.Option("--model", help="Repeat it. By default, the usual set.")
+    ] = [],  # noqa: B006
+    criterion: Annotated[str, typer.Option(help="AIC, AICc or BIC.")] = "AIC",
+    sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
+    starts: Starts = None, output: Output = None, as_json: AsJson = False,
+) -> None:  # fmt: skip
+    """Fit several models, and rank their irreducible forms."""
+    data, found = _read({**locals(), "model": models[0] if models else None}, output)
+    from phylolens.core import io, sse
+
+    from . import inputs, reports
+
+    rivals = [data.model(name) for name in models or inputs.usual_rivals(data)]
+    if len({len(model.labels) > 1 for model in rivals}) > 1:
+        raise InputError("models with a trait and models without one explain different data")
+    with terminal.progress("Comparing") as progress:
+        table = sse.compare(found, rivals, criterion=criterion, starts=starts, progress=progress)
+    if output:
+        io.write_whole(output, reports.comparison_file(table))
+    if as_json:
+        pairs = zip(table.rows(), table.entries, strict=True)
+        rows = [row | {"estimates": entry.fit.parameters} for row, entry in pairs]
+        sys.stdout.write(terminal.json_text({"criterion": table.criterion, "models": rows}))
+    else:
+        print_table(*reports.comparison(table))
+
+
+def ancestors(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
+    column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
+    sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
+    fit_first: FitFirst = None, output: Output = None,
+    nexus: Annotated[Path | None, typer.Option(help="Write the annotated tree here.")] = None,
+    tip_rates: Annotated[Path | None, typer.Option(help="Write the tips' rates here.")] = None,
+    colour: Annotated[
+        str, typer.Option(help="trait, regime, speciation, extinction, net or turnover.")
+    ] = "trait",
+    as_json: AsJson = False, figure: FigurePath = None,
+) -> None:  # fmt: skip
+    """Marginal ancestral states and expected rates at every node."""
+    options = dict(locals())
+    from phylolens.core import io
+    from phylolens.core.sse.ancestry import RATES
+
+    from . import reports
+
+    colourings = {name.split()[0]: name for name in ("trait", "regime", *RATES)}
+    if colour not in colourings:
+        raise InputError(f"--colour is one of {', '.join(colourings)}")
+    found = _fitted(_read(options, output, nexus, tip_rates)[1], options)
+    states = found.ancestral_states()
+    makers = reports.ancestors_file, reports.annotated_tree, reports.tip_rates_file
+    for path, make in zip((output, nexus, tip_rates), makers, strict=True):
+        if path:
+            io.write_whole(path, make(states))
+    if figure:
+        from . import pictures
+
+        plots = [pictures.tree_plot(found, states, colourings[colour])]
+        terminal.write_figure(figure, plots, _stamp(found))
+    if as_json:
+        columns, rows = reports.node_records(states)
+        nodes = [dict(zip(columns, row, strict=True)) for row in rows]
+        record = {"parameters": found.model.parameters, "log_likelihood": states.log_likelihood}
+        sys.stdout.write(terminal.json_text({"model": found.model.name, **record, "nodes": nodes}))
+        return
+    print(repr(found.model).strip("<>"), file=sys.stderr)
+    if not (output or nexus or tip_rates or figure):
+        sys.stdout.write(reports.ancestors_file(states))
+
+
+def surface(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
+    column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
+    sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
+    fit_first: FitFirst = None,
+    over: Annotated[
+        str | None, typer.Option(metavar="NAME,NAME", help="By default the first two parameters.")
+    ] = None,
+    reach: Annotated[float, typer.Option(min=1.001, help="The factor to either side.")] = 4,
+    points: Annotated[int, typer.Option(help="Along each axis.")] = 65,
+    device: Device = "auto", output: Output = None, as_json: AsJson = False,
+    figure: FigurePath = None,
+) -> None:  # fmt: skip
+    """The log-likelihood over two parameters, with the others held."""
+    options = dict(locals())
+    from phylolens.core import io
+    from phylolens.core.compute.devices import checked_device
+    from phylolens.core.sse.surfaces import default_axis
+
+    from ..tables import surface_fields, surface_table
+
+    checked_device(device)
+    found = _read(options, output)[1]
+    names = over.replace(" ", "").split(",") if over else list(found.model.parameters)[:2]
+    if len(list(map(found.model.checked_name, names))) != 2:
+        raise InputError("a surface takes two parameters, as in --over lambda0,lambda1")
+    found = _fitted(found, options)
+    x, y = (default_axis(found.model, name, reach) for name in names)
+    with terminal.progress("Computing") as progress:
+        grid = found.surface(x, y, points, device=device, progress=progress)
+    if output:
+        io.write_whole(output, surface_table(grid))
+    if figure:
+        from ..plots import Mark
+        from . import pictures
+
+        here = Mark("current", found.model.parameters[x.name], found.model.parameters[y.name])
+        terminal.write_figure(figure, [pictures.surface_plot(grid, [here])], _stamp(found))
+    if as_json:
+        record = {"parameters": found.model.parameters, "surface": surface_fields(grid)}
+        sys.stdout.write(terminal.json_text(record))
+    elif not (output or figure):
+        sys.stdout.write(surface_table(grid))

@@ -1,0 +1,143 @@
+"""What the page and the commands make of a user's tree, table and typed options."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from phylolens.core import InputError, io, sse
+from phylolens.core.errors import notify, quoted
+from phylolens.core.io.traits import TraitTable, read_trait_table, tidy_state
+from phylolens.core.sse.files import is_standard
+from phylolens.core.sse.lumping import Partition, checked_partition
+from phylolens.core.sse.timetree import TimeTree, time_tree
+from phylolens.core.sse.tips import labels_of, tip_states
+from phylolens.core.tree import Tree
+
+MAX_LABELS = 64
+TRAIT_FREE = ["MiSSE", "birth-death", "M1", "M2", "M3"]
+
+TreeSource = Tree | io.Source
+TraitSource = TraitTable | Mapping[str, Any] | io.Source
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A time tree, and perhaps a trait with a state for each of its tips."""
+
+    given: Tree
+    tree: TimeTree
+    table: TraitTable | None = None
+    column: str | None = None
+    traits: Mapping[str, str] | None = None
+    labels: tuple[str, ...] | None = None
+
+    @classmethod
+    def read(
+        cls, tree: TreeSource, traits: TraitSource | None = None, column: str | None = None
+    ) -> "Data":
+        given = tree if isinstance(tree, Tree) else io.read_tree(tree)
+        dated = time_tree(given)
+        if traits is None:
+            return cls(given, dated)
+        table = _table(traits)
+        states = tip_states(dated.tree, table.traits(column))
+        column, labels = column or table.default_column, tuple(labels_of(states))
+        if len(labels) > MAX_LABELS:
+            raise InputError(
+                f"column {quoted(column)} has {len(labels):,} different values; "
+                f"a trait must be discrete, with up to {MAX_LABELS} states"
+            )
+        by_tip = dict(zip(dated.tree.tip_names, states, strict=True))
+        return cls(given, dated, table, column, by_tip, labels)
+
+    @property
+    def split_rate(self) -> float:
+        return len(self.tree.splits) / self.tree.length
+
+    def usual_model(self) -> str:
+        return "MiSSE" if self.labels is None else "BiSSE" if len(self.labels) == 2 else "MuSSE"
+
+    def model(self, source: io.Source) -> sse.Model:
+        """A standard model starts from rates that suit the tree's unit of time."""
+        if is_standard(source) and self.labels is not None and len(self.labels) < 2:
+            found = f"only the state {quoted(self.labels[0])}" if self.labels else "no states"
+            raise InputError(f"column {quoted(self.column)} has {found} on this tree")
+        model = sse.load(source, self.labels)
+        if not is_standard(source):
+            return model
+        factor = 1.2 * self.split_rate / model.speciation_rates.mean()
+        rates = (name for name, role in model.roles.items() if role not in ("share", "ratio"))
+        scaled = {name: float(f"{model.parameters[name] * factor:.3g}") for name in rates}
+        return model.with_values(**scaled)
+
+    def likelihood(self, model: sse.Model, **options: Any) -> sse.Likelihood:
+        """A model with no trait of its own leaves the table aside."""
+        return sse.Likelihood(model, self.tree, self.traits_for(model), **options)
+
+    def traits_for(self, model: sse.Model) -> Mapping[str, str] | None:
+        return self.traits if len(model.labels) > 1 else None
+
+
+def _table(traits: TraitSource) -> TraitTable:
+    if isinstance(traits, TraitTable):
+        return traits
+    if not isinstance(traits, (str, PathLike, io.Upload)):
+        pairs = list(traits.items())
+        states = tuple(tidy_state(state) for _, state in pairs)
+        return TraitTable(tuple(str(name) for name, _ in pairs), {"state": states})
+    return read_trait_table(traits)
+
+
+def likeliest_column(table: TraitTable) -> str:
+    """For a page, where the menu of columns shows the choice and can change it."""
+    if table.default_column:
+        return table.default_column
+    counts = {name: len(labels_of(states)) for name, states in table.columns.items()}
+    column = min(counts, key=lambda name: (counts[name] < 2, counts[name]))
+    notify(f"the trait is column {quoted(column)}; the menu has the others")
+    return column
+
+
+def suitable_models(data: Data) -> list[str]:
+    """The named models that can take this trait, or that need none."""
+    count = len(data.labels or ())
+    if count == 2:
+        return [name for name in sse.names() if name not in ("MuSSE", "GeoSSE")]
+    small = ["HiSSE", "CID-2", "CID-4", "ClaSSE"] * (count <= 8) + ["GeoSSE"] * (count == 3)
+    return ["MuSSE", "equal rates", *small, *TRAIT_FREE] if count > 2 else TRAIT_FREE
+
+
+def model_label(name: str) -> str:
+    """The paper's CID4 has four states, where hisse's CID-4 has four regimes."""
+    return name if is_standard(name) else f"{name} (paper)"
+
+
+def usual_rivals(data: Data) -> list[str]:
+    if not data.labels:
+        return TRAIT_FREE
+    if len(data.labels) == 2:
+        return ["equal rates", "BiSSE", "CID-2", "CID4", "COR8-C", "EHE8-C"]
+    return ["equal rates", "MuSSE", "CID-2"][: 3 if len(data.labels) <= 4 else 2]
+
+
+def rules(texts: Iterable[str]) -> dict[str, str]:
+    """From "mu0=mu1, q10=0" or "q01=q10=q". Each name takes the last part of its chain."""
+    found: dict[str, str] = {}
+    for rule in filter(str.strip, re.split("[,;\n]", ",".join(texts))):
+        *names, formula = (part.strip() for part in re.split("[=~]", rule))
+        if not names or not all(names) or not formula:
+            raise InputError(f"{quoted(rule.strip())} must have the form NAME=NAME or NAME=NUMBER")
+        found |= dict.fromkeys(names, formula)
+    return found
+
+
+def blocks(model: sse.Model, text: str) -> Partition:
+    """From "a0 b0; c0 d0". Commas separate states too, which allows names with spaces."""
+
+    def states(block: str) -> list[str]:
+        parts = (part.strip() for part in block.split(","))
+        return [it for part in parts for it in ([part] if part in model.index else part.split())]
+
+    return checked_partition(model, map(states, re.split("[;|]", text)))

@@ -1,0 +1,154 @@
+"""The Diversification explorer's results as words, tables and files."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from phylolens.core import sse
+from phylolens.core.sse.ancestry import RATES
+from phylolens.core.sse.dependence import CONDITIONS
+from phylolens.core.sse.experiment import PAPER_SHARES
+from phylolens.core.tree import format_newick
+
+from ..tables import tsv
+
+Table = tuple[list[str], list[list[str]]]
+Intervals = Mapping[str, tuple[float, float]]
+
+
+def fixed(value: float, decimals: int = 2) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−").replace("inf", "∞")
+
+
+def headline(likelihood: sse.Likelihood, value: float, fit: sse.Fit | None) -> list[list[str]]:
+    model, tree = likelihood.model, likelihood.tree
+    size, smallest = len(model.states), len(sse.reduce(model).partition)
+    verdict, at_best = sse.dependence(model), fit and fit.parameters == model.parameters
+    best = "" if not fit else "the maximum" if at_best else f"maximum {fixed(fit.log_likelihood)}"
+    dependent = "dependent" if verdict else "independent" if model.labels[1:] else "free"
+    return [
+        ["Log-likelihood", fixed(value), best],
+        ["Tips", f"{len(tree.tree.tips):,}", f"root age {tree.height:.4g}"],
+        ["States", str(size), "irreducible" if smallest == size else f"reducible to {smallest}"],
+        ["Parameters", str(len(model.parameters)), ""],
+        ["The model is", f"trait-{dependent}", ", ".join(verdict.evidence)],
+    ]
+
+
+def estimates(fit: sse.Fit, intervals: Intervals | None = None) -> Table:
+    def ends(name: str) -> list[str]:
+        found = (intervals or {}).get(name, ())
+        return [f"{end:.4g}" if end < math.inf else "∞" for end in found] or ["", ""]
+
+    rows = [[name, f"{value:.4g}", *ends(name)] for name, value in fit.parameters.items()]
+    count = 2 if intervals is None else 4
+    return ["Parameter", "Estimate", "95% from", "to"][:count], [row[:count] for row in rows]
+
+
+def fit_line(fit: sse.Fit) -> str:
+    scores = f"AIC {fixed(fit.aic)}, AICc {fixed(fit.aicc)}, BIC {fixed(fit.bic)}"
+    starts = f"{fit.agreeing} of {len(fit.peaks)} starts reached it"
+    return f"{fit.model.name}: log-likelihood {fixed(fit.log_likelihood, 4)} ({starts}); {scores}"
+
+
+def fit_record(fit: sse.Fit, intervals: Intervals | None = None) -> dict[str, Any]:
+    names = ("log_likelihood", "parameters", "parameter_count", "aic", "aicc", "bic", "agreeing")
+    record = {name: getattr(fit, name) for name in (*names, "at_limit")}
+    return {"model": fit.model.name, **record, "starts": len(fit.peaks), "intervals": intervals}
+
+
+def estimates_file(fit: sse.Fit, intervals: Intervals | None) -> str:
+    ends = intervals or {}
+    rows = ([name, value, *ends.get(name, ("", ""))] for name, value in fit.parameters.items())
+    return tsv(["parameter", "estimate", "low_95", "high_95"], rows)
+
+
+def comparison(table: sse.Comparison) -> Table:
+    def cell(column: str, value: object) -> str:
+        if isinstance(value, float):
+            return fixed(value, 3 if column == "weight" else 2)
+        return "–" if value is None else str(value)
+
+    rows = table.rows()
+    return list(rows[0]), [[cell(*item) for item in row.items()] for row in rows]
+
+
+def comparison_file(table: sse.Comparison) -> str:
+    rows = table.rows()
+    return tsv(list(rows[0]), (row.values() for row in rows), digits=12)
+
+
+def lumping(model: sse.Model, verdict: sse.Lumpability) -> tuple[str, str]:
+    """The verdict in a word or two, and the rest of its sentence."""
+    blocks = ["{" + ", ".join(block) + "}" for block in verdict.partition if len(block) > 1]
+    if not blocks:
+        return "Irreducible", "with no states to merge"
+    shown = " ".join(blocks[:8]) + " …" * (len(blocks) > 8)
+    if not verdict:
+        broken = ", ".join(sorted({it.condition for it in verdict.violations}))
+        return "Not lumpable", f"into {shown}, which breaks {broken}"
+    always = sse.lumpability(model, verdict.partition, structural=True)
+    when = "for all parameter values" if always else "at these values only"
+    return "Lumpable", f"into {shown}, {when}"
+
+
+def findings(model: sse.Model, verdict: sse.Lumpability, most: int = 40) -> Table:
+    rows = [str(violation).split(": ", 1) for violation in verdict.violations[:most]]
+    evidence = sse.dependence(model).evidence
+    rows += [[key, f"{CONDITIONS[key]}: {example}"] for key, example in evidence.items()]
+    return ["Condition", "Rates"], rows
+
+
+def experiment(result: sse.Experiment) -> Table:
+    rows = [
+        [
+            f"{tips:,}",
+            f"{len(differences):,}",
+            fixed(result.share(tips)),
+            fixed(result.standard_error(tips)),
+            fixed(PAPER_SHARES[tips]) if tips in PAPER_SHARES else "–",
+        ]
+        for tips, differences in result.differences.items()
+    ]
+    return ["Tips", "Trees", "Share with ΔAIC > 2", "Standard error", "Paper"], rows
+
+
+def experiment_file(result: sse.Experiment) -> str:
+    rows = ((tips, float(it)) for tips, found in result.differences.items() for it in found)
+    return tsv(["tips", "delta_aic"], rows)
+
+
+def node_records(found: sse.Ancestry) -> tuple[list[str], list[list[object]]]:
+    """An inner node is the youngest ancestor of its first and last tips."""
+    tree = found.tree.tree
+    ends: list[tuple[str, str]] = []
+    for name, children in zip(tree.names, tree.children, strict=True):
+        ends.append((ends[children[0]][0], ends[children[-1]][1]) if children else (name, name))
+    rates = zip(*(found.rates(kind).tolist() for kind in RATES), strict=True)
+    parts = ends, found.tree.ages.tolist(), found.probabilities.tolist(), rates
+    columns = ["first_tip", "last_tip", "age", *(f"p_{state}" for state in found.model.states)]
+    rows = [[*tips, age, *chances, *rate] for tips, age, chances, rate in zip(*parts, strict=True)]
+    return columns + [kind.replace(" ", "_") for kind in RATES], rows
+
+
+def ancestors_file(found: sse.Ancestry) -> str:
+    return tsv(*node_records(found))
+
+
+def tip_rates_file(found: sse.Ancestry) -> str:
+    columns, rows = node_records(found)
+    return tsv(
+        ["species", *columns[3:]], ([rows[k][0], *rows[k][3:]] for k in found.tree.tree.tips)
+    )
+
+
+def annotated_tree(found: sse.Ancestry) -> str:
+    """NEXUS with BEAST-style comments, which FigTree and ggtree read."""
+    columns, rows = node_records(found)
+    keys = ["".join(c if c.isalnum() else "_" for c in column) for column in columns[3:]]
+    comments = {
+        node: "&" + ",".join(f"{key}={value:.6g}" for key, value in zip(keys, row[3:], strict=True))
+        for node, row in enumerate(rows)
+    }
+    newick = format_newick(found.tree.tree, comments)
+    return f"#NEXUS\nbegin trees;\n  tree ancestral_states = [&R] {newick}end;\n"

@@ -1,0 +1,65 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from phylolens.core import io
+from phylolens.explorer import DiversificationExplorer
+from phylolens.explorer.diversification.inputs import Data
+from phylolens.explorer.diversification.reports import fixed
+from tests.browser import fact, type_value, upload
+
+pytestmark = pytest.mark.browser
+
+TREE = "(((a:1,b:1):1,c:2):1,(d:2.5,e:2.5):0.5);"
+TABLE = "species;mass;habit\n" + "".join(
+    f"{name};{k}.5;{habit}\n" for k, (name, habit) in enumerate(zip("abcde", "xxyyx", strict=True))
+)
+
+
+def press(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+
+
+def test_a_user_drags_a_rate_then_brings_data(page, server):
+    page.goto(f"{server}/diversification")
+    expect(page.get_by_text("65 × 65 points, on the CPU")).to_be_visible()
+    tree = page.locator(".bk-Figure").first
+    before = tree.screenshot()
+    type_value(page, "q open→spurred", 0.5)
+    wanted = fixed(DiversificationExplorer(q_open_spurred=0.5).result.log_likelihood)
+    expect(fact(page, "Log-likelihood")).to_have_text(wanted)
+    expect(page).to_have_url(re.compile(r"\?example=spurs&q_open_spurred=0.5$"))
+    assert tree.screenshot() != before
+
+    upload(page, "Open a tree", "t.nwk", "((a:1,b:4):1,c:2);")
+    expect(page.get_by_text("not ultrametric")).to_be_visible()
+    expect(fact(page, "Log-likelihood")).to_have_text(wanted)
+    upload(page, "Open traits", "t.csv", "species,habit\na,x\n")
+    upload(page, "Open a tree", "t.nwk", TREE)
+    expect(page.get_by_text("no row for tips 'b'")).to_be_visible()
+    upload(page, "Open traits", "t.csv", TABLE)
+    expect(fact(page, "Tips")).to_contain_text("5root age 3")
+    expect(page.get_by_role("combobox", name="Trait column")).to_have_value("habit")
+    data = Data.read(io.Upload("t", TREE.encode()), io.Upload("t", TABLE.encode()), "habit")
+    best = data.likelihood(data.model("BiSSE")).fit().log_likelihood
+    expect(fact(page, "Log-likelihood")).to_have_text(f"{fixed(best)}the maximum")
+
+
+def test_an_edit_breaks_blocks_and_a_nudge_parts_the_twin(page, server):
+    page.goto(f"{server}/diversification?example=hidden&model=COR8-C&view=congruence")
+    explorer = DiversificationExplorer()
+    explorer.open_example("hidden")
+    equal = page.get_by_text(fixed(explorer.result.log_likelihood, 6))
+    expect(equal).to_have_count(3)
+    type_value(page, "Nudge", 3)
+    expect(equal).to_have_count(2)
+
+    press(page, "Model")
+    expect(page.get_by_text("for all parameter values")).to_be_visible()
+    press(page, "Give it a slider")
+    page.get_by_role("combobox", name="New state").select_option("c0")
+    press(page, "Give it a slider")
+    expect(page.get_by_text("at these values only")).to_be_visible()
+    type_value(page, "q own2", 0.7)
+    expect(page.get_by_role("cell", name="q(a0→c0) = 0.7 but")).to_be_visible()
