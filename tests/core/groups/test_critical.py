@@ -68,6 +68,11 @@ def test_special_data_have_fewer_points_and_say_so():
     assert found.best.log_likelihood == pytest.approx(-41.302304403)
 
 
+def test_counts_of_very_different_sizes_keep_all_their_points():
+    counts = [9710367, 9686, 8567, 1564, 77796, 239, 257, 191524]
+    assert len(groups.critical_points("CFN", TRIPOD, counts, hidden_root_leaf=True)) == 92
+
+
 def test_larger_models_are_refused_at_once():
     with pytest.raises(InputError, match="past the limit"):
         groups.critical_points("K3P", TRIPOD, np.ones(64))

@@ -85,11 +85,12 @@ def solve(system: System, start: Start, counts: Floats) -> Complexes:
 
 
 def _distinct(system: System, points: Complexes) -> Complexes:
-    """Points that differ only in signs have the same monomials, and count once."""
+    """Points are the same if their monomials and their p are, each relative to its own size."""
     monomials = system.monomials(points)
-    keys = (monomials / np.abs(monomials)) @ np.exp(np.arange(monomials.shape[1]) * 1j)
-    keys += np.log(np.abs(monomials)) @ np.exp(np.arange(monomials.shape[1]) * (0.1 + 2j))
-    return points[~np.tril(np.abs(keys[:, None] - keys) < 1e-7, -1).any(axis=1)]
+    values = np.hstack([monomials, monomials @ system.coefficients.T])
+    turns = np.exp(1j * np.arange(values.shape[1]))
+    keys = (values / np.abs(values)) @ turns + np.log(np.abs(values)) @ turns**1.7
+    return points[~np.tril(np.abs(keys[:, None] - keys) < 1e-4, -1).any(axis=1)]
 
 
 def _follow(
@@ -232,8 +233,8 @@ def _track(
             for v in range(size):
                 trial[v] = x[v] + step / 6 * total[v]
 
-            # At the end only a regular solution converges this far.
-            goal, first, last = 1e-9 if step == t else care / 40, np.inf, 8 * care
+            # Only a regular solution converges this fast and far. A tiny p has few more digits.
+            goal, first, last = 1e-6 if step == t else care / 40, np.inf, 8 * care
             for iteration in range(5):
                 error = _newton(coefficients, exponents, trial, source, target, t - step, work)
                 first = error if iteration == 0 else first
