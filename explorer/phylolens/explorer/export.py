@@ -85,7 +85,8 @@ def _page(plots: Sequence[Plot], caption: str) -> str:
         [
             f"<!DOCTYPE html><meta charset='utf-8'><title>{html.escape(plots[0].title)}</title>",
             "<link rel='icon' href='data:,'>",
-            Resources("inline", components=["bokeh"]).render_js(),
+            # Only the inline code: `render_js` would also link the files that Panel's models list.
+            *(f"<script>{it}</script>" for it in Resources("inline", components=["bokeh"]).js_raw),
             f"<body style='font: 14px system-ui; color: {INK}; max-width: 900px; margin: auto'>",
             *sections,
             f"<p style='color: {MUTED}; font-size: 11px'>{html.escape(caption)}</p>",

@@ -73,4 +73,5 @@ def test_every_download_is_made_and_names_stay_text(tmp_path):
     best = explorer.critical.best
     assert f"{best.stratum}\t{best.kind}\t{best.log_likelihood:.15g}" in made["critical-points.tsv"]
     explorer.save_figure(tmp_path / "tree.html", "tree")
-    assert "<b>a</b>" not in (tmp_path / "tree.html").read_text()
+    page = (tmp_path / "tree.html").read_text()
+    assert "<b>a</b>" not in page and "static/extensions" not in page
