@@ -6,7 +6,6 @@ Needs ViennaRNA from PyPI.
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from phylolens.core.grammar.examples import partners_in
 from scripts.train_rna_grammars import STARTS, trained
 
 MOST_IDENTITY = 0.7
-COLUMNS = ["pairs", "aligned", "sequence", "F1", "MFE", "MEA", "centroid", "seconds"]
+COLUMNS = ["pairs", "aligned", "sequence", "F1", "MFE", "MEA", "centroid"]
 
 
 def sequence_only():
@@ -59,9 +58,8 @@ def vienna_pairs(sequence):
 
 
 def scores(structural, plain, example):
-    start = time.perf_counter()
     result = grammar.align(structural, example.x, example.y)
-    called, seconds = list(map(as_set, result.base_pairs)), time.perf_counter() - start
+    called = map(as_set, result.base_pairs)
     folds = [
         [f1(it, right) for it in (ours, *vienna_pairs(sequence))]
         for ours, right, sequence in zip(
@@ -70,10 +68,10 @@ def scores(structural, plain, example):
     ]
     unfolded = grammar.align(plain, example.x, example.y)
     aligned = [share_aligned(it, example) for it in (result, unfolded)]
-    return [*aligned, *np.mean(folds, axis=0), seconds]
+    return [*aligned, *np.mean(folds, axis=0)]
 
 
-def main(folder, count="20", recipe="tkfstack"):
+def main(folder, count="15", recipe="tkfstack"):
     families = {path.stem: grammar.read_family(path) for path in sorted(Path(folder).glob("*.sto"))}
     print(f"{'':22}", *(f"{it:>8}" for it in COLUMNS))
     table = []

@@ -13,7 +13,7 @@ from ..compute.threads import Progress
 from ..mixdom.decode import most_accurate_steps
 from ..pairwise import GAP, Alignment
 from .chart import Chart
-from .envelopes import charted, exact, guide_at, guide_for, needs_envelopes
+from .envelopes import charted, check_exact, exact, guide_at, guide_for, needs_envelopes
 from .model import CUTOFF, Grammar
 from .parses import brackets
 from .parsing import Posteriors, encoded, posteriors
@@ -113,8 +113,11 @@ def align(
     progress: Progress | None = None,
 ) -> StructuralAlignment:
     """Posteriors and the decoded alignment. By default the time is fitted."""
-    time = fit_time(grammar, x, y, cutoff=cutoff, progress=progress) if time is None else time
-    pair = grammar.evolve(time)
+    pair = grammar.evolve(1.0 if time is None else time)
+    if time is None:
+        if not needs_envelopes(pair, codes := encoded(pair, x, y), cutoff):
+            check_exact(pair.packed, codes)
+        pair = grammar.evolve(fit_time(grammar, x, y, cutoff=cutoff, progress=progress))
     found = posteriors(pair, x, y, cutoff=cutoff, progress=progress)
     rows, columns = found.match_posterior.shape
     free, everywhere = (np.zeros(rows), np.zeros(columns)), np.ones((1, 1), dtype=bool)

@@ -35,6 +35,7 @@ class Draft:
         self, alphabet: Alphabet, parts: Mapping[str, Part], chains: Mapping[str, Chain]
     ) -> None:
         self.alphabet, self.parts, self.chains = alphabet, dict(parts), dict(chains)
+        self.replaying = not parts  # the chains are then the finished grammar's, and stand
 
     def apply(self, step: Step) -> None:
         kind = step.get("step") if isinstance(step, Mapping) else None
@@ -65,6 +66,8 @@ class Draft:
         found = known[chain]
         if non_negative_number("speed", speed) != 1:
             chain, found = f"{part}_{chain}", found.scaled(float(speed))
+            if not self.replaying:
+                self.chains[chain] = found
         width = self.chains.setdefault(chain, found).width(self.alphabet)
         sides: dict[object, int] = {"left": width, "right": 0, "paired": width // 2}
         sides |= {count: count for count in range(1, width)}

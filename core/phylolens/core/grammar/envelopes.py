@@ -30,18 +30,24 @@ _UNSHARED_FORK = 1e-3
 NO_LETTERS = np.zeros(0, dtype=np.int64)
 
 
-def exact(packed: Packed, codes: Codes, keep: bool = True) -> Envelope:
-    """Every cell that the grammar can use, or a refusal before anything large is allocated."""
-    lengths = len(codes[0]), len(codes[1])
+def check_exact(packed: Packed, codes: Codes, keep: bool = True) -> None:
+    """Refuse an exact parse that is past the limits, before anything large is allocated."""
+    rows, columns = lengths = len(codes[0]), len(codes[1])
     if packed.side:
-        size = (lengths[0] + 1) * (lengths[1] + 1) * cells.cell_bytes(packed.program, 2 * keep)
+        size = (rows + 1) * (columns + 1) * cells.cell_bytes(packed.program, 2 * keep)
         check_size(lengths, size, 0, "use shorter sequences, or the Pair explorer for MixDom")
-        return cells.regular(lengths, packed.side)
-    size = cells.all_cells(lengths) * cells.cell_bytes(packed.program, 1 + keep)
-    splits = math.comb(lengths[0] + 3, 3) * math.comb(lengths[1] + 3, 3) * bool(len(packed.forks))
-    advice = "switch the envelopes on" if lengths[1] else "use a shorter sequence"
-    check_size(lengths, size, splits, advice)
-    return cells.whole(lengths)
+    else:
+        size = cells.all_cells(lengths) * cells.cell_bytes(packed.program, 1 + keep)
+        splits = math.comb(rows + 3, 3) * math.comb(columns + 3, 3) * bool(len(packed.forks))
+        advice = "switch the envelopes on" if rows and columns else "use a shorter sequence"
+        check_size(lengths, size, splits, advice)
+
+
+def exact(packed: Packed, codes: Codes, keep: bool = True) -> Envelope:
+    """Every cell that the grammar can use."""
+    check_exact(packed, codes, keep)
+    lengths = len(codes[0]), len(codes[1])
+    return cells.regular(lengths, packed.side) if packed.side else cells.whole(lengths)
 
 
 def needs_envelopes(language: Language, codes: Codes, cutoff: float) -> bool:

@@ -1,6 +1,5 @@
 """The M-step: restored rule counts become the statistics of births, deaths and jumps."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
@@ -11,12 +10,12 @@ from .. import tkf
 from ..arrays import Floats, divided
 from ..compute.multistart import climb
 from ..ctmc.histories import expected_history
+from ..training.groups import MOST_RATIO
+from ..training.maximisation import best_indel_rates
 from .chains import Chain
 from .model import Grammar, Language
 from .parts import Links, Mixture
 from .rules import MATCHED
-
-_MOST_RATIO, _LEAST_RATE = 1 - 1e-6, 1e-9
 
 
 class Statistics:
@@ -93,7 +92,7 @@ class Statistics:
         grammar = self.grammar
         parts: dict[str, Any] = dict(grammar.parts)
         for name, history in self.histories.items():
-            parts[name] = _best_links(parts[name], *history)
+            parts[name] = _best_links(parts[name], history)
         for (name, kind), table in self.choices.items():
             counts = np.zeros(np.max(list(table), axis=0) + 1)
             counts[tuple(np.transpose(list(table)))] = list(table.values())
@@ -111,29 +110,13 @@ class Statistics:
         return grammar.with_parts(parts, chains)
 
 
-def _best_links(
-    links: Links,
-    births: float,
-    deaths: float,
-    sojourn: float,
-    more: float,
-    ends: float,
-    watched: float,
-) -> Links:
-    if not ends > 0:
-        return links
-    if not watched > 0:  # single sequences say nothing of speed
-        ratio = min(more / (more + ends), _MOST_RATIO)
-        return replace(links, insertion_rate=ratio * links.deletion_rate)
-    sojourn = max(sojourn, 0)
-    a, b = max(births + more, 0), deaths - more - ends
-    p = sojourn * (a + b + 2 * ends) + watched * (b + ends)
-    root = p + math.sqrt(max(p * p - 4 * (sojourn + watched) * sojourn * a * b, 0))
-    if not (root > 0 and sojourn > 0):
-        return links
-    ratio = min(2 * sojourn * a / root, _MOST_RATIO)
-    rate = max((births + deaths) / (sojourn + ratio * (sojourn + watched)), _LEAST_RATE)
-    return replace(links, insertion_rate=ratio * rate, deletion_rate=rate)
+def _best_links(links: Links, history: Floats) -> Links:
+    old = np.array([[links.insertion_rate, links.deletion_rate]])
+    insertion, deletion = best_indel_rates(np.maximum(history, 0)[None], old)[0]
+    *_, more, ends, watched = history
+    if ends > 0 and not watched > 0:  # single sequences tell only how long the lists are
+        insertion = deletion * min(more / (more + ends), MOST_RATIO)
+    return replace(links, insertion_rate=insertion, deletion_rate=deletion)
 
 
 def _best_chain(chain: Chain, starts: Floats, dwells: Floats, jumps: Floats) -> Chain:

@@ -22,7 +22,7 @@ def maximised(model: Model, counts: Counts, free: Collection[str], tied: Collect
     for name in free:
         used = pooled(uses[name], name, tied)
         if name in RATES:
-            values[name] = _indel_rates(used, values[name])
+            values[name] = best_indel_rates(used, values[name])
         elif name == "equilibria":
             costs = pooled(groups.arrivals(counts, values["exchangeabilities"]), name, tied)
             values[name] = _equilibria(used, costs, values[name])
@@ -35,7 +35,8 @@ def _quotient(top: Floats, bottom: Floats, otherwise: Floats) -> Floats:
     return np.where(bottom > 1e-200, divided(top, bottom), otherwise)
 
 
-def _indel_rates(bdi: Floats, old: Floats) -> Floats:
+def best_indel_rates(bdi: Floats, old: Floats) -> Floats:
+    """λ and μ for each row of sums from `tkf.expected_history`."""
     births, deaths, sojourn, links, lists, watched = bdi.T
     a, b = births + links, deaths - links - lists
     p = sojourn * (a + b + 2 * lists) + watched * (b + lists)

@@ -83,7 +83,9 @@ class AlignmentPanel:
             setting = replace(answer.question, cutoff=question.cutoff)
             self._fitted = setting if answer.fitted else self._fitted
             if explorer.view == "alignment":
-                self.facts.items = reports.headline(answer, self._fitted == setting)
+                self.facts.items = reports.headline(
+                    answer, self._fitted == setting, answer.question != setting
+                )
             explorer.accept(question, answer)
 
         label = "Aligning" if last else "Aligning (the first run after installing also compiles)"

@@ -1,7 +1,7 @@
 """The Grammar explorer's state."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import param
@@ -87,7 +87,7 @@ class GrammarExplorer(Explorer):
         """A bundled pair, with its recipe unless the user has built one for the same alphabet."""
         with self.one_change():
             self.open_sequences(example_sequences(key), example=key)
-            if self.recipe_name in grammar.RECIPES:
+            if self.recipe_name in grammar.RECIPES or not self._suits(self.base):
                 self._use_recipe(grammar.load(EXAMPLES[key].recipe), EXAMPLES[key].recipe)
 
     def open_sequences(
@@ -132,6 +132,9 @@ class GrammarExplorer(Explorer):
     def _use_recipe(self, recipe: grammar.Grammar, name: str) -> None:
         self.base, self.recipe_name, self.knobs = recipe, name, knobs_for(recipe)
         self.knobs.param.watch(self.changed, list(self.knobs.described), precedence=1)
+        self._model_with = lru_cache(1)(
+            lambda count, **values: grammar.first_steps(grammar.with_values(recipe, values), count)
+        )
         count = len(recipe.steps)
         self.param.steps.bounds, self.param.steps.default = (1, count), count
         self.steps, self.time_wants_fit = count, True
@@ -156,7 +159,7 @@ class GrammarExplorer(Explorer):
     @property
     def model(self) -> grammar.Grammar:
         """The grammar after `steps` steps, with the knobs' values."""
-        return grammar.first_steps(grammar.with_values(self.base, self.knobs.changes()), self.steps)
+        return self._model_with(self.steps, **self.knobs.changes())
 
     @property
     def result(self) -> grammar.StructuralAlignment:
@@ -214,11 +217,11 @@ class GrammarExplorer(Explorer):
 
     def downloads(self) -> Downloads:
         model, answer, time = self.model, self._answer_maker(), self.time
-        folded = {
+        folded: Downloads = {
             "Structures, dot-bracket": ("structures.dbn", lambda: reports.dot_brackets(answer())),
             "Base-pair posteriors, TSV": ("base-pairs.tsv", lambda: reports.pair_table(answer())),
         }
-        return {
+        aligned: Downloads = {
             "Alignment, Stockholm": ("alignment.sto", lambda: reports.alignment_file(answer())),
             "Alignment, FASTA": (
                 "alignment.fasta",
@@ -226,6 +229,9 @@ class GrammarExplorer(Explorer):
             ),
             **(folded if model.pairs_bases else {}),
             "Regions, BED": ("regions.bed", lambda: reports.region_bed(answer())),
+        }
+        return {
+            **(aligned if model.sites else {}),
             "Recipe, JSON": ("recipe.json", lambda: documents.render(grammar.to_document(model))),
             "Rules, text": ("rules.txt", lambda: reports.rule_text(model.rules)),
             "Pair rules, text": (

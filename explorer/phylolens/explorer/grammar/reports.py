@@ -98,14 +98,14 @@ def summary(answer: Answer) -> dict[str, Any]:
     }
 
 
-def headline(answer: Answer, fitted: bool) -> list[list[str]]:
+def headline(answer: Answer, fitted: bool, sketch: bool = False) -> list[list[str]]:
     """A label, a value and a note for each figure."""
     result, question = answer.result, answer.question
     share = result.cells / all_cells((len(question.x), len(question.y)))
     exact = share == 1 or result.grammar.is_regular
     facts = [
         ["Time", f"{result.time:.3g}", "fitted" * fitted],
-        ["Log-likelihood", f"{result.log_likelihood:.2f}", ""],
+        ["Log-likelihood", f"{result.log_likelihood:.2f}", "rough" * sketch],
         ["Log-odds", f"{result.log_odds:+.1f}", "against unrelated"],
         ["Identity", f"{result.alignment.identity:.0%}", ""],
         *[["Base pairs", str(result.structure.count("(")), ""]] * result.grammar.pairs_bases,
