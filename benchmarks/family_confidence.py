@@ -44,27 +44,25 @@ def curve(families, model):
 
 
 def refit(model):
-    """Logistic regression on families that no curve is drawn from. Each counts the same."""
-    features, right, weights = [], [], []
-    for truth in simulated(model, 200, seed=1):
+    """Logistic regression on families that no curve is drawn from. Large ones are thinned."""
+    features, right = [], []
+    for truth in simulated(model, 250, seed=1):
         rows = [row for row in truth.alignment.values() if row.strip("-")]
         if len(rows) < 2:
             continue
         codes = [model.encode(row.replace("-", "")) for row in rows]
         compared = comparison(model, codes, True, on_threads, lambda share: None)
-        wanted, step = columns_of(rows), len(rows) // 4 + 1
+        wanted, step = columns_of(rows), len(compared.likeness) // 12 + 1
         for found in supports(compared, decode(compared, DECODERS[0], lambda share: None)):
             features.append(found.features[:, ::step])
             right.append((wanted[found.first] == wanted[found.second])[::step])
-            weights.append(np.full(len(right[-1]), step / len(compared.likeness)))
     signed = np.concatenate(features, axis=1) * (2.0 * np.concatenate(right) - 1)
-    weights = np.concatenate(weights) / sum(map(np.sum, weights))
 
     def loss(coefficients):
         margins = coefficients @ signed
-        return -weights @ log_expit(margins), -signed @ (weights * expit(-margins))
+        return -log_expit(margins).mean(), -signed @ expit(-margins) / len(margins)
 
-    found = minimize(loss, np.zeros(len(signed)), jac=True)
+    found = minimize(loss, np.zeros(len(signed)), jac=True, tol=1e-7)
     print("COEFFICIENTS", found.x.round(3).tolist(), f"log loss {found.fun:.4f}")
 
 

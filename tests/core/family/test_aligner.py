@@ -110,10 +110,9 @@ def test_consistency_is_a_matrix_product(seed):
     random = np.random.default_rng(seed)
     evidence, table, owners = random_evidence(random, [3, 5, 1, 4])
     weights, wanted = random.dirichlet(np.ones(4)), np.sqrt(table + table.T)
-    for _ in range(2):
-        full = wanted + np.eye(len(table))
-        wanted = full * weights[owners] @ full * (wanted > 0)
-    found = consistent(evidence, np.arange(4), np.arange(6), weights, 2)
+    wanted += np.eye(len(table))
+    wanted = wanted * weights[owners] @ wanted
+    found = consistent(evidence, np.arange(4), np.arange(6), weights)
     np.testing.assert_allclose(found, wanted[evidence.first, evidence.second], rtol=1e-5)
 
 

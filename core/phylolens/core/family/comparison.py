@@ -15,7 +15,6 @@ from .evidence import Evidence, consistent
 from .guide import Clique, cliques
 from .pairs import compare
 
-_ROUNDS = 2
 _CELLS_IN_A_JOB = 8_000_000
 
 
@@ -48,7 +47,7 @@ def comparison(
     def transform(number: int) -> None:
         members, own = groups[number].members, np.searchsorted(distinct, keys[number])
         found = consistent(
-            raw, members, own, _sequence_weights(likeness[own], len(members)), _ROUNDS
+            raw, members, own, _sequence_weights(likeness[own], len(members))
         )
         parts = np.split(found, np.cumsum(raw.offsets[own + 1] - raw.offsets[own])[:-1])
         for pair, part in zip(own, parts, strict=False):

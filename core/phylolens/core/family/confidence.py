@@ -17,7 +17,7 @@ from .comparison import Comparison
 from .evidence import Evidence
 from .strips import Indices
 
-COEFFICIENTS = np.array([-0.817, 1.611, -0.778, 0.54, 0.279, -0.58, -1.127, 0.79])
+COEFFICIENTS = np.array([-0.531, 1.075, -0.433, -0.139, 0.439, -0.85, -1.89, 3.677, -0.12, 0.403])
 _FLOOR = 0.003  # stands for a match that was too faint to keep
 _RESIDUES_AT_ONCE = 200_000
 
@@ -47,7 +47,7 @@ def supports(compared: Comparison, columns: Indices) -> Iterator[Support]:
         (pairs, first, second), (own, rival, share, weight) = places[:, :count], table[:, :count]
         others = (1 - 2 / compared.voters).astype(np.float32)[pairs]
         logs = np.log(np.stack([own, 1 - rival, share, 1 - share, weight]) + _FLOOR)
-        features = np.ones_like(own), others, others * logs[0], *logs
+        features = np.ones_like(own), others, others * logs[0], *logs, *logs[3:] ** 2
         yield Support(pairs, first, second, np.stack(features))
 
 

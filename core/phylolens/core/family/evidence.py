@@ -23,15 +23,12 @@ class Evidence(NamedTuple):
 
 
 @kernel
-def consistent(
-    evidence: Evidence, members: Integers, pairs: Integers, weights: Floats, rounds: int
-) -> Singles:
+def consistent(evidence: Evidence, members: Integers, pairs: Integers, weights: Floats) -> Singles:
     """Weights for the matches among `members`, all of whose `pairs` have been compared.
 
-    Each round makes P_xy the weighted mean of P_xz P_zy over all z (Do and others 2005), on the
-    matches that P_xy already has. P starts as the square root of the posteriors, which lets a
-    faint match that many sequences share outweigh a strong one that few do. The result follows
-    the order of `pairs`.
+    P_xy becomes the weighted mean of P_xz P_zy over all z (Do and others 2005), on the matches
+    that it already has. P is the square root of the posteriors, which lets a faint match that many
+    sequences share outweigh a strong one that few do. The result follows the order of `pairs`.
     """
     starts, offsets, count = evidence.starts, evidence.offsets, len(members)
     rank, local = np.empty(len(starts), np.int64), np.zeros(count + 1, np.int64)
@@ -40,10 +37,12 @@ def consistent(
         local[k + 1] = local[k] + starts[members[k] + 1] - starts[members[k]]
 
     # One symmetric sparse matrix over the members' residues, with each row's entries by sequence.
-    bounds = np.zeros(local[-1] * count + 2, np.int64)
-    partners, places = np.empty(0, np.uint32), np.empty((0, 2), np.uint32)
-    values = np.empty(0, np.float32)
-    for filling in (False, True):
+    size = 0
+    for pair in pairs:
+        size += offsets[pair + 1] - offsets[pair]
+    bounds, places = np.zeros(local[-1] * count + 2, np.uint32), np.empty(size, np.uint32)
+    partners, values = np.empty(2 * size, np.uint32), np.empty(2 * size, np.float32)
+    for filling in range(2):
         done = 0
         for pair in pairs:
             x, y = rank[evidence.pairs[pair, 0]], rank[evidence.pairs[pair, 1]]
@@ -52,38 +51,29 @@ def consistent(
                 j = evidence.second[match] - starts[members[y]] + local[y]
                 if filling:
                     upper, lower = bounds[i * count + y + 1], bounds[j * count + x + 1]
-                    partners[upper], partners[lower] = j, i
+                    partners[upper], partners[lower], places[done] = j, i, upper
                     values[upper] = values[lower] = math.sqrt(evidence.chance[match])
-                    places[done, 0], places[done, 1] = upper, lower
                 bounds[i * count + y + 2 - filling] += 1
                 bounds[j * count + x + 2 - filling] += 1
                 done += 1
-        if not filling:
-            for at in range(1, len(bounds)):
-                bounds[at] += bounds[at - 1]
-            partners, places = np.empty(2 * done, np.uint32), np.empty((done, 2), np.uint32)
-            values = np.empty(2 * done, np.float32)
+        for at in range(1, 0 if filling else len(bounds)):
+            bounds[at] += bounds[at - 1]
 
-    sums, fresh = np.zeros(local[-1], np.float32), np.empty(len(values), np.float32)
-    chance = np.empty(len(places), np.float32)
-    for _ in range(rounds):
-        for x in range(count - 1):
-            for i in range(local[x], local[x + 1]):
-                row = bounds[i * count :]
-                for y in range(x + 1, count):
-                    for at in range(row[y], row[y + 1]):
-                        sums[partners[at]] = (weights[x] + weights[y]) * values[at]
-                for z in range(count):
-                    for via in range(row[z], row[z + 1]):
-                        weight, onward = np.float32(weights[z]) * values[via], partners[via] * count
-                        low, high = (
-                            np.uint64(bounds[onward + x + 1]),
-                            np.uint64(bounds[onward + count]),
-                        )
-                        for step in range(low, high):
-                            sums[partners[step]] += weight * values[step]
-                for at in range(row[x + 1], row[count]):
-                    fresh[at] = sums[partners[at]]
-        for k in range(len(places)):
-            chance[k] = values[places[k, 0]] = values[places[k, 1]] = fresh[places[k, 0]]
-    return chance
+    # Only the sums that are about to be read are reset; the others may hold anything.
+    sums, fresh = np.zeros(local[-1], np.float32), np.empty(2 * size, np.float32)
+    for x in range(count - 1):
+        for i in range(local[x], local[x + 1]):
+            row = bounds[i * count :]
+            for y in range(x + 1, count):
+                for at in range(row[y], row[y + 1]):
+                    sums[partners[at]] = (weights[x] + weights[y]) * values[at]
+            for z in range(count):
+                for via in range(row[z], row[z + 1]):
+                    weight, onward = np.float32(weights[z]) * values[via], partners[via] * count
+                    for step in range(bounds[onward + x + 1], bounds[onward + count]):
+                        sums[partners[step]] += weight * values[step]
+            for at in range(row[x + 1], row[count]):
+                fresh[at] = sums[partners[at]]
+    for k in range(size):
+        values[k] = fresh[places[k]]
+    return values[:size]
