@@ -24,7 +24,7 @@ MAX_LENGTH = 100_000
 MAX_RESIDUES = 2_500_000
 MAX_ALL_PAIRS = 200
 
-_MOST_ROUNDS, _MOST_CUTS = 3, 600
+_MOST_ROUNDS, _MOST_STEPS = 3, 600  # of refinement
 _GAP = ord("-")
 
 
@@ -131,18 +131,18 @@ def decode(compared: Comparison, decoder: str, progress: Progress) -> Indices:
             sides = np.zeros(count, np.int8)
             sides[left], sides[right] = LEFT, RIGHT
             merge(evidence, sides, columns)
-            progress(done / count / (_MOST_ROUNDS + 1))
+            progress(done / count / 2)
 
     cuts = [clade for join in joins for clade in join][:-1]
-    cuts = sorted(cuts, key=len)[-_MOST_CUTS:]
+    steps = (sorted(cuts, key=len) * _MOST_ROUNDS)[-_MOST_STEPS:]
     settled = 0  # cuts in a row that gained nothing
-    for done, clade in enumerate(cuts * _MOST_ROUNDS):
+    for done, clade in enumerate(steps):
         sides = np.full(count, RIGHT, np.int8)
         sides[clade] = LEFT
         settled = 0 if merge(evidence, sides, columns) > 1e-3 else settled + 1
         if settled == len(cuts):
             break
-        progress((1 + done / len(cuts)) / (_MOST_ROUNDS + 1))
+        progress(0.5 + done / len(steps) / 2)
     return columns
 
 

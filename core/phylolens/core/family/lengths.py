@@ -21,8 +21,8 @@ _MOST_STEPS = 40
 
 def fitted_lengths(
     model: Model, pruning: Pruning, tree: Tree, progress: Progress | None = None
-) -> Floats:
-    """Climb from the tree's own lengths. Columns draw their site classes independently."""
+) -> tuple[Tree, float]:
+    """The tree with its best lengths, and its log-likelihood. Columns count as independent."""
     from scipy.optimize import minimize
 
     frequencies, rate = class_frequencies(model), substitution_rate(model)
@@ -63,4 +63,4 @@ def fitted_lengths(
         callback=stop_when_level,
         options={"maxiter": _MOST_STEPS},
     )
-    return lengths_at(found.x)
+    return tree.with_lengths(lengths_at(found.x)), -float(found.fun)

@@ -27,6 +27,7 @@ MAX_ALIGNMENT_CELLS = 100_000_000
 
 # Substitutions per site from root to tip. A deeper tree is in other units, such as years.
 _DEEPEST = 20.0
+_DAMPED_FROM, _MOST_FOR_TWO_TREES = 3.0, 200
 _SUPPORT = re.compile(r"[\d./eE+-]*")
 
 
@@ -91,23 +92,33 @@ def phylogeny(
     codes = dict(zip(rows, encode_rows(model, rows), strict=True))
     if tree is None:
         times = aligned_times(model, np.array(list(codes.values())), progress)
-        tree, fit_lengths = neighbour_joining(times, list(rows)), True
+        candidates, fit_lengths = _joined(times, list(rows), substitution_rate(model)), True
     else:
         tree, unusable = _usable_lengths(model, with_row_names(tree, rows))
         if unusable and not fit_lengths:
             notify(f"{unusable}, so they were fitted to the alignment")
         if not tree.rooted:
             notify("the tree is unrooted, so it was rooted at its midpoint")
-        fit_lengths |= bool(unusable)
+        candidates, fit_lengths = [tree], fit_lengths or bool(unusable)
 
     def placed(tree: Tree) -> Phylogeny:
         table = np.full((len(tree), len(next(iter(rows.values())))), UNKNOWN, np.int8)
         table[tree.tips] = [codes[name] for name in tree.tip_names]
         return Phylogeny(model.alphabet, rows, tree, table)
 
+    tree = candidates[0]
     if fit_lengths and len(rows) > 1:
-        tree = tree.with_lengths(fitted_lengths(model, placed(tree).pruning, tree, progress))
+        fits = (fitted_lengths(model, placed(it).pruning, it, progress) for it in candidates)
+        tree, _ = max(fits, key=lambda fit: fit[1])
     return placed(with_node_names(tree if tree.rooted else midpoint_rooted(tree)))
+
+
+def _joined(times: Floats, names: list[str], rate: float) -> list[Tree]:
+    """Long times are noisy, so damping them often finds a likelier tree than they do themselves."""
+    damped = _DAMPED_FROM / rate * np.log1p(times * rate / _DAMPED_FROM)
+    tables = [damped, times] if len(names) <= _MOST_FOR_TWO_TREES else [damped]
+    trees = [neighbour_joining(table, names) for table in tables]
+    return list({(tree.names, tree.parents.tobytes()): tree for tree in trees}.values())
 
 
 def encode_rows(model: Model, rows: Mapping[str, str]) -> Codes:
