@@ -50,7 +50,10 @@ def main():
             sp, tc, _ = each.mean(axis=0)
             print(f"  {label:22}{sp:.3f}  {tc:.3f}  {each[:, 2].sum():.2f}")
         if not arguments.no_peers:
-            gains, ratio = (table[:, 0] - table[:, 2])[:, :2], table[:, 2, 2].sum() / table[:, 0, 2].sum()
+            gains, ratio = (
+                (table[:, 0] - table[:, 2])[:, :2],
+                table[:, 2, 2].sum() / table[:, 0, 2].sum(),
+            )
             errors = gains.std(axis=0, ddof=1) / len(table) ** 0.5
             print(f"  over MUSCLE 5: {gains.mean(axis=0).round(3)} ± {errors.round(3)}", end="")
             print(f", {ratio:.1f}x as fast (target {TARGET}x)")

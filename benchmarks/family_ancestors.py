@@ -52,7 +52,9 @@ def iqtree(rows, tree):
     for name, _, _, *shares in (it.split() for it in states.splitlines() if it.startswith("Node")):
         if name != "Node":
             named[name].append("ARNDCQEGHILKMFPSTWYV"[np.array(shares, float).argmax()])
-    return {key: np.array(named[it]) for key, it in junctions(parse_newick(newick)).items()}, seconds
+    return {
+        key: np.array(named[it]) for key, it in junctions(parse_newick(newick)).items()
+    }, seconds
 
 
 def with_gamma_lg(model):
@@ -86,10 +88,18 @@ def main():
                     for key, name in junctions(truth.tree).items():
                         wanted = np.array(list(truth.ancestors[name]))
                         if key in found and key in theirs:
-                            total[:3] += [it.sum() for it in (found[key] == wanted, theirs[key] == wanted, wanted != "-")]
+                            total[:3] += [
+                                it.sum()
+                                for it in (
+                                    found[key] == wanted,
+                                    theirs[key] == wanted,
+                                    wanted != "-",
+                                )
+                            ]
             for name, (right, their_right, count, *seconds) in zip(models, totals, strict=True):
                 scores = f"{right / count:<11.4f}{their_right / count:<10.4f}"
-                print(f"{label:17}{name:11}{'true' if known else 'own':10}{scores}{np.round(seconds, 1)}")
+                setting = f"{label:17}{name:11}{'true' if known else 'own':10}"
+                print(setting, scores, np.round(seconds, 1), sep="")
                 short |= label == "protein" and right < their_right
     return int(short)
 

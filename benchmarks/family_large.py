@@ -43,15 +43,20 @@ _CHANGE = """async (canvas, [box, value]) => {
 
 def command(*arguments):
     call = f"app({list(map(str, arguments))}, standalone_mode=False)"
-    return in_new_process(f"from phylolens.explorer.cli import app; {call}", stderr=subprocess.DEVNULL)
+    return in_new_process(
+        f"from phylolens.explorer.cli import app; {call}", stderr=subprocess.DEVNULL
+    )
 
 
 def time_page(page, label):
     canvas = page.get_by_role("img", name="The tree beside the alignment")
     box = page.get_by_label("All indel rates value", exact=True).element_handle()
-    changes = [canvas.evaluate(_CHANGE, [box, 0.05 + 40 * (step % 2) + step / 100]) for step in range(9)]
+    changes = [
+        canvas.evaluate(_CHANGE, [box, 0.05 + 40 * (step % 2) + step / 100]) for step in range(9)
+    ]
     frame = statistics.median(canvas.evaluate(_SCROLL))
-    print(f"page, {label}: slider to pixels {statistics.median(changes):.0f} ms, a scrolled frame {frame:.0f} ms")
+    change = statistics.median(changes)
+    print(f"page, {label}: slider to pixels {change:.0f} ms, a scrolled frame {frame:.0f} ms")
 
 
 def main():
@@ -74,7 +79,11 @@ def main():
         print("ancestors: {:.1f} s, {:.0f} MB".format(*command("ancestors", aligned, "-o", given)))
     for peer in arguments.peers:
         found, seconds = peer_alignment(peer, truth.sequences)
-        print("{}: {:.1f} CPU s, SP {:.3f}, TC {:.3f}".format(peer, seconds, *scores(truth.alignment, found)))
+        print(
+            "{}: {:.1f} CPU s, SP {:.3f}, TC {:.3f}".format(
+                peer, seconds, *scores(truth.alignment, found)
+            )
+        )
     if not arguments.no_page:
         with chromium() as browser, served() as address:
             page = browser.new_page(viewport={"width": 1440, "height": 900})
@@ -83,7 +92,9 @@ def main():
             time_page(page, "28 globins")
             start = time.perf_counter()
             upload(page, "Open sequences", "in.fa", text)
-            fact(page, "Sequences").get_by_text(f"{arguments.sequences:,}").wait_for(timeout=600_000)
+            fact(page, "Sequences").get_by_text(f"{arguments.sequences:,}").wait_for(
+                timeout=600_000
+            )
             print(f"page: upload to picture {time.perf_counter() - start:.1f} s")
             time_page(page, f"{arguments.sequences:,} sequences")
     return int(megabytes > MOST_MEGABYTES)

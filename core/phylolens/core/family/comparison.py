@@ -46,9 +46,7 @@ def comparison(
 
     def transform(number: int) -> None:
         members, own = groups[number].members, np.searchsorted(distinct, keys[number])
-        found = consistent(
-            raw, members, own, _sequence_weights(likeness[own], len(members))
-        )
+        found = consistent(raw, members, own, _sequence_weights(likeness[own], len(members)))
         parts = np.split(found, np.cumsum(raw.offsets[own + 1] - raw.offsets[own])[:-1])
         for pair, part in zip(own, parts, strict=False):
             if owners[pair] == number:

@@ -9,26 +9,34 @@ from ..arrays import Floats
 from ..compute.threads import Progress, parallel_map
 from ..mixdom import Model
 from ..tree import Tree
-from ..tree.pruning import Pruning
+from ..tree.pruning import UNKNOWN, Codes, Pruning
 from .sites import class_chain, class_frequencies, class_log_likelihoods, mixed, substitution_rate
 
 # In substitutions per site.
 _SHORTEST, _SHORTEST_START, _LONGEST = 1e-6, 1e-3, 10.0
-_NEGLIGIBLE_CLASS = 1e-5
+_NEGLIGIBLE_CLASS = 1e-4
 _ENOUGH_GAIN = 0.002  # in log-likelihood for each branch; sampling error is about 0.5
 _MOST_STEPS = 40
+# In a large family most columns are nearly empty. They cost time, and hold few residues.
+_MOST_TIPS_FOR_ALL_COLUMNS, _LEFT_OUT = 200, 0.05
 
 
 def fitted_lengths(
-    model: Model, pruning: Pruning, tree: Tree, progress: Progress | None = None
+    model: Model, tree: Tree, codes: Codes, progress: Progress | None = None
 ) -> tuple[Tree, float]:
     """The tree with its best lengths, and its log-likelihood. Columns count as independent."""
     from scipy.optimize import minimize
 
+    observed = codes != UNKNOWN
+    if len(tree.tips) > _MOST_TIPS_FOR_ALL_COLUMNS:
+        counts = observed.sum(axis=0)
+        ranked = np.sort(counts)
+        codes = codes[:, counts >= ranked[ranked.cumsum() > _LEFT_OUT * ranked.sum()][0]]
+    pruning = Pruning(tree.parents, codes, model.alphabet.allowed)
     frequencies, rate = class_frequencies(model), substitution_rate(model)
     rates = ctmc.rate_matrix(model.exchangeabilities, model.equilibria)
     # The square root of a short branch's length has the same variance whatever that length is.
-    unit = 4 * rate * max(pruning.longest_row, 1)
+    unit = 4 * rate * max(observed.sum(axis=1).max(), 1)
     best = math.inf
 
     def lengths_at(place: Floats) -> Floats:

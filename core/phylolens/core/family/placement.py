@@ -108,7 +108,7 @@ def phylogeny(
 
     tree = candidates[0]
     if fit_lengths and len(rows) > 1:
-        fits = (fitted_lengths(model, placed(it).pruning, it, progress) for it in candidates)
+        fits = (fitted_lengths(model, it, placed(it).codes, progress) for it in candidates)
         tree, _ = max(fits, key=lambda fit: fit[1])
     return placed(with_node_names(tree if tree.rooted else midpoint_rooted(tree)))
 

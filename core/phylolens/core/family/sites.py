@@ -34,10 +34,13 @@ def class_chain(model: Model, site_class: int, lengths: Floats) -> Chain:
     equilibrium = model.equilibria[site_class]
     unchanged, basis, rates = (part[site_class] for part in model.spectrum)
     size = len(equilibrium)
-    spectrum = ctmc.Spectrum(unchanged[:size, :size], basis[:, :size], rates)
-    steps = spectrum.joint(np.fmax(lengths, SHORTEST_BRANCH)[:, None])  # type: ignore[arg-type]
-    steps /= np.where(equilibrium > 0, equilibrium, 1)[:, None]
-    return Chain(equilibrium, steps)
+    # `Spectrum.joint` over π, arranged as one product for all the branches.
+    given = np.where(equilibrium > 0, equilibrium, 1)[:, None]
+    terms = (basis[:, :size, None] * basis[:, None, :size] / given).reshape(size, -1)
+    changes = np.expm1(np.fmax(lengths, SHORTEST_BRANCH)[:, None] * rates)
+    steps = (changes @ terms).reshape(-1, size, size)
+    steps += unchanged[:size, :size] / given
+    return Chain(equilibrium, np.maximum(steps, 0, out=steps))
 
 
 def class_log_likelihoods(

@@ -5,6 +5,7 @@ power of two, so no tree is too large. Clades that have no data in a batch are s
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +58,12 @@ class Pruning:
         self._parents = np.array(parents, np.int64)
         self._codes = np.array(codes, np.int8, order="C")
         self._allowed = np.vstack([allowed, np.ones(allowed.shape[1])])
-        # Sparse columns go together, in their order, since neighbours tend to share their clade.
-        observed = (self._codes != UNKNOWN).sum(axis=0)
-        self._order = np.argsort(4 * observed > observed.max(initial=0), kind="stable")
-        self.longest_row = int((self._codes != UNKNOWN).sum(axis=1).max())
+        self._free_rooms: list[_Room] = []
+        observed = self._codes != UNKNOWN
+        # Sparse columns come first, in the order of their clades, so that a batch skips much.
+        counts = observed.sum(axis=0)
+        is_dense = 4 * counts > counts.max(initial=0)
+        self._order = np.lexsort((observed.argmax(axis=0), is_dense))
 
     def log_likelihoods(self, chain: Chain) -> Floats:
         """(columns,). An impossible column has minus infinity."""
@@ -110,11 +113,17 @@ class Pruning:
             root += below[-1] @ own
         return root, slopes
 
-    def _batches(self, columns: Integers) -> list[tuple[Integers, _Room]]:
+    def _batches(self, columns: Integers) -> Iterator[tuple[Integers, _Room]]:
+        """Fresh memory costs more than a batch does, so each thread hands its room on."""
         nodes, size = len(self._parents), self._allowed.shape[1] * _VECTORS
-        below, sent, spare = (aligned_empty(count * size) for count in (nodes, nodes, 2))
-        room = _Room(below, sent, spare, np.empty(nodes, bool))
-        return [(columns[at : at + _BATCH], room) for at in range(0, len(columns), _BATCH)]
+        try:
+            room = self._free_rooms.pop()
+        except IndexError:
+            below, sent, spare = (aligned_empty(count * size) for count in (nodes, nodes, 2))
+            room = _Room(below, sent, spare, np.empty(nodes, bool))
+        for start in range(0, len(columns), _BATCH):
+            yield columns[start : start + _BATCH], room
+        self._free_rooms.append(room)
 
     def _up(self, chain: Chain, columns: Integers, room: _Room) -> Floats:
         root, steps = np.array(chain.root), np.require(chain.steps, np.float64, ["C", "W"])
