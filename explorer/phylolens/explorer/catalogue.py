@@ -34,6 +34,10 @@ EXPLORERS = (
         "like?",
     ),
     Entry(
+        "training",
+        "Which parameters do my sequences support, and how much data would pin them down?",
+    ),
+    Entry(
         "diversification",
         "Does this trait drive speciation, and can my models be told apart at all?",
     ),

@@ -2,7 +2,11 @@
 
 import os
 import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +17,7 @@ from .sequences import checked_alignment, checked_sequences, looks_like_sequence
 from .writers import ALIGNMENT_FORMATS, format_alignment
 
 _BLOCK_BYTES = 1 << 20
-_ENDINGS = {ending for endings in ALIGNMENT_FORMATS.values() for ending in endings}
+_ENDINGS = {ending for endings in ALIGNMENT_FORMATS.values() for ending in endings} | {".zip"}
 _HEADER = re.compile(r"^[ \t\ufeff]*# ?STOCKHOLM.*\n?", re.MULTILINE | re.IGNORECASE)
 _END = re.compile(r"^[ \t]*//[ \t]*$", re.MULTILINE)
 _ROW = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
@@ -36,13 +40,15 @@ class Family(NamedTuple):
 def read_families(*sources: Source) -> Iterator[Family]:
     """Each Stockholm alignment is a family, and so is each file of another format.
 
-    Folders are searched in the order of their names. Memory holds one family at a time.
+    Folders and zip files are searched in the order of names. Memory holds one family at a time.
     """
     for source in sources:
         in_folder = not isinstance(source, Upload) and Path(source).is_dir()
         for file in _sequence_files(source) if in_folder else [source]:
             with about(file):
-                yield from _families(file)
+                for member in _members(file):
+                    with about(member) if member is not file else nullcontext():
+                        yield from _families(member)
 
 
 def format_families(families: Iterable[Family]) -> str:
@@ -56,27 +62,57 @@ def format_families(families: Iterable[Family]) -> str:
     return "".join(parts)
 
 
-def _sequence_files(folder: Source) -> Iterator[Path]:
+def _sequence_files(folder: Source) -> Iterator[Source]:
     assert not isinstance(folder, Upload)
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})")
 
+    def paths() -> Iterator[Path]:
+        for parent, folders, names in os.walk(folder, onerror=refuse):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+    return _with_sequences(paths())
+
+
+def _members(source: Source) -> Iterator[Source]:
+    """The sequence files in a zip file, or else the file itself."""
+    if not name_of(source).lower().endswith(".zip"):
+        yield source
+        return
+    try:
+        with zipfile.ZipFile(
+            BytesIO(source.content) if isinstance(source, Upload) else source
+        ) as archive:
+            names = [it for it in sorted(archive.namelist()) if not re.search(r"(^|/)\.|/$", it)]
+            if any(archive.getinfo(name).file_size > MAX_BYTES for name in names):
+                raise InputError(
+                    f"a file in it is past the limit of {MAX_BYTES >> 20} MiB; unzip it"
+                )
+            yield from _with_sequences(Upload(name, archive.read(name)) for name in names)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError) as error:
+        raise InputError(f"the zip file cannot be read ({quoted(error)})") from None
+
+
+def _with_sequences(files: Iterable[Source]) -> Iterator[Source]:
+    """Those whose ending or opening says that they hold sequences."""
     others = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if _ENDINGS.intersection(map(str.lower, path.suffixes[-2:])) or _sniffed(path):
-                yield path
-            else:
-                others.append(path.name)
+    for file in files:
+        if _ENDINGS.intersection(Path(name_of(file).lower()).suffixes[-2:]) or _sniffed(file):
+            yield file
+        else:
+            others.append(name_of(file))
     if others:
         notify(f"passed over files that hold no sequences: {quoted(', '.join(others), 200)}")
 
 
-def _sniffed(path: Path) -> bool:
-    with about(path), opened(path) as file:
-        return looks_like_sequences(file.read(4096).decode("ascii", "ignore").replace("\0", ""))
+def _sniffed(source: Source) -> bool:
+    with about(source), opened(source) as file:
+        head = file.read(4096)
+    text = head.decode("ascii", "ignore").replace("\0", "")
+    # Any binary file has a line that starts with ">" somewhere.
+    return "".join(text.split()).isprintable() and looks_like_sequences(text)
 
 
 def _blocks(source: Source) -> Iterator[str]:

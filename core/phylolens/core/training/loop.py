@@ -114,11 +114,7 @@ class _Course:
             raise InputError(
                 "the run to resume had other families, pairs or another starting model"
             )
-        old = vars(replace(run.plan, rounds=self.plan.rounds, patience=self.plan.patience))
-        for name, value in vars(self.plan).items():
-            if old[name] != value:
-                raise InputError(f"the run to resume had {name} {old[name]!r}, not {value!r}")
-        return replace(run, plan=self.plan)
+        return run.under(self.plan)
 
     def advanced(self, run: Run) -> Run:
         state = self.trainer.advance(replace(run.state, round=run.round + 1), self.progress)

@@ -5,7 +5,8 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 
 import numpy as np
@@ -49,7 +50,7 @@ class Run:
         scores = self.history["held_out"]
         return self.round if np.isnan(scores[0]) else int(scores.argmax())
 
-    @property
+    @cached_property
     def model(self) -> Model:
         """The result: the model of `best_round`."""
         return in_usual_units(self.best, self.floats)
@@ -57,6 +58,14 @@ class Run:
     @property
     def latest_model(self) -> Model:
         return in_usual_units(self.state.model, self.floats)
+
+    def under(self, plan: Plan) -> "Run":
+        """The same run with other limits on its length."""
+        old = vars(replace(self.plan, rounds=plan.rounds, patience=plan.patience))
+        for name, value in vars(plan).items():
+            if old[name] != value:
+                raise InputError(f"the run to resume had {name} {old[name]!r}, not {value!r}")
+        return replace(self, plan=plan)
 
     @property
     def ending(self) -> str:

@@ -9,7 +9,7 @@ from ..arrays import non_negative, whole_number
 from ..io import Family
 from ..mixdom import Model, simulate
 
-MOST_PAIRS = 10_000_000
+MOST_PAIRS = 1_000_000
 
 
 def simulate_pairs(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from bokeh import models
@@ -99,9 +99,18 @@ class CurvesView(View):
             for x, y in zip(curve.x, curve.y, strict=True)
         ]
         self.dots.data = {name: [dot[k] for dot in dots] for k, name in enumerate(self.dots.data)}
-        if plot.log_x and (places := [x for it in plot.curves for x in it.x if 0 < x < np.inf]):
-            ends = min(places), max(places)
-            ticks = round_numbers(*ends, True) if ends[0] < ends[1] else []
-            set_ticks(self.root.xaxis[0], {at: short(at) for at in ticks})
+        if plot.log_x:
+            _set_log_ticks(self.root.xaxis[0], [curve.x for curve in plot.curves])
+        if plot.log_y:
+            _set_log_ticks(self.root.yaxis[0], [curve.y for curve in plot.curves])
         set_label(self.root.xaxis[0], plot.x_label)
         set_label(self.root.yaxis[0], plot.y_label)
+
+
+def _set_log_ticks(axis: Any, values: list[Floats]) -> None:
+    places = np.concatenate([[], *values])
+    places = places[(places > 0) & (places < np.inf)]
+    if len(places):
+        ends = float(places.min()), float(places.max())
+        ticks = round_numbers(*ends, True) if ends[0] < ends[1] else []
+        set_ticks(axis, {at: short(at) for at in ticks})

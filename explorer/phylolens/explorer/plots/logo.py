@@ -29,6 +29,7 @@ _AMINO_ACIDS = {
 }
 _BASES = {"A": GREEN, "C": BLUE, "G": ORANGE, "TU": RED}
 _WIDTH = 0.9  # of a letter, in positions
+_ROOM_FOR = 10  # with fewer positions, letters grow no wider
 _THINNEST = 0.006  # of the tallest stack: thinner letters would not show
 
 
@@ -80,11 +81,11 @@ class Logo(Plot):
         order = self.heights.argsort(axis=1)
         tops = np.empty_like(self.heights)
         np.put_along_axis(tops, order, np.take_along_axis(self.heights, order, 1).cumsum(1), 1)
-        found = []
+        found, width = [], _WIDTH * min(len(self.shares) / _ROOM_FOR, 1)
         for letter, height, top in zip(self.letters, self.heights.T, tops.T, strict=True):
             (at,) = np.nonzero(height > _THINNEST * self.top)
-            sizes = np.column_stack([np.full(len(at), _WIDTH), height[at]])
-            corners = np.column_stack([at + self.first - _WIDTH / 2, top[at] - height[at]])
+            sizes = np.column_stack([np.full(len(at), width), height[at]])
+            corners = np.column_stack([at + self.first - width / 2, top[at] - height[at]])
             found.append((corners[:, None] + sizes[:, None] * _outline(letter)).reshape(-1, 2))
         return found
 

@@ -1,0 +1,1 @@
+"""The Training explorer: fit MixDom to families, and see how much data that takes."""

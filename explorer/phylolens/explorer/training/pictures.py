@@ -1,0 +1,121 @@
+"""A run, a model and its need for data, as plots."""
+
+import numpy as np
+
+from phylolens.core import mixdom, training
+from phylolens.core.arrays import Floats, divided
+
+from ..plots import Curve, Curves, Logo
+from ..plots.style import BLUE, INK, MUTED, RED, category_colours, short
+from .reports import level_names
+
+TRACES = {"rates": "Indel rate", "lengths": "Domain length", "weights": "Domain weight"}
+_TRACE_LABELS = {
+    "rates": "deletion rate μ",
+    "lengths": "mean length (residues)",
+    "weights": "share of domains",
+}
+
+
+def _level_colours(model: mixdom.Model) -> list[str]:
+    """The Pair explorer's colours for domain types, after grey for whole domains."""
+    return [MUTED, *category_colours(model.shape[0])]
+
+
+def _dot(label: str, x: float, y: float, colour: str = INK) -> Curve:
+    return Curve(label, np.array([x]), np.array([y]), dots=True, colour=colour)
+
+
+def likelihood_curves(run: training.Run, shown: int) -> Curves:
+    gains = [
+        Curve(
+            label,
+            np.arange(run.round + 1.0),
+            run.history[name] - run.history[name][0],
+            colour=colour,
+        )
+        for name, label, colour in (("training", "training", BLUE), ("held_out", "held out", RED))
+        if np.isfinite(run.history[name][0])
+    ]
+    marks = [_dot("model shown", shown, curve.y[shown]) for curve in gains]
+    return Curves(
+        [*gains, *marks], "Likelihood", "round", "gain (nats per residue)"
+    )
+
+
+def parameter_curves(run: training.Run, trace: str, truth: mixdom.Model | None = None) -> Curves:
+    def picked(rates: Floats, lengths: Floats, weights: Floats) -> Floats:
+        return {"rates": rates[..., 1], "lengths": lengths, "weights": weights}[trace]
+
+    model, history = run.state.model, run.history
+    values = picked(history["indel_rates"], history["domain_lengths"], history["domain_weights"]).T
+    names, colours = level_names(model)[-len(values) :], _level_colours(model)[-len(values) :]
+    curves = [
+        Curve(name, np.arange(run.round + 1.0), row, colour=colour)
+        for name, row, colour in zip(names, values, colours, strict=True)
+        if row.any()
+    ]
+    if truth:  # types come in no set order, so the true values take no type's colour
+        true = picked(truth.indels.rates, truth.domain_lengths, truth.domain_weights)
+        curves += [_dot("true", run.round, value) for value in true if value]
+    return Curves(curves, "Parameters", "round", _TRACE_LABELS[trace], log_y=True)
+
+
+def length_curves(model: mixdom.Model) -> Curves:
+    """For domains that are not empty, the chance of reaching each length."""
+    more = model.insertion_rates / model.deletion_rates
+    renewal = model.termination[:, :, None] * (more[:, None] * model.fragment_weights)[:, None]
+    longest = 4 * divided(model.domain_lengths, more).max()
+    lengths = np.unique(np.geomspace(1, max(longest, 10), 80).round())
+    onward = model.extension + renewal
+    reach = [
+        np.einsum("nf,nfg->n", model.fragment_weights, np.linalg.matrix_power(onward, int(it) - 1))
+        for it in lengths
+    ]
+    curves = [
+        Curve(name, lengths, row)
+        for name, row in zip(level_names(model)[1:], np.transpose(reach), strict=True)
+    ]
+    return Curves(
+        curves,
+        "Domain lengths",
+        "length of a non-empty domain (residues)",
+        "share at least this long",
+        log_x=True,
+    )
+
+
+def class_logo(model: mixdom.Model) -> Logo:
+    order = model.class_rates.argsort()
+    names = [f"{short(model.class_rates[c], 2)}\n{model.class_shares[c]:.0%}" for c in order]
+    label = "each class's substitution rate, and its share of sites"
+    return Logo(
+        model.equilibria[order],
+        model.alphabet.residues,
+        "Site classes",
+        label,
+        bits=False,
+        names=names,
+    )
+
+
+def need_curves(model: mixdom.Model, time: float, error: float, in_hand: int = 0) -> Curves:
+    need, pairs = training.data_need(model, time), np.geomspace(10, max(1e5, in_hand), 41)
+    curves = [
+        Curve(name, pairs, 100 * np.sqrt(variance / pairs), colour=colour)
+        for name, variance, colour in zip(
+            level_names(model), need.variance, _level_colours(model), strict=True
+        )
+        if np.isfinite(variance)
+    ]
+    curves.append(Curve("target", pairs[[0, -1]], np.full(2, 100 * error), colour=INK))
+    found = need.error(in_hand) if in_hand else np.empty(0)
+    curves += [_dot("in hand", in_hand, 100 * it) for it in found if np.isfinite(it)]
+    return Curves(
+        curves,
+        "Data needed",
+        "pairs",
+        "error of the rates (%)",
+        log_x=True,
+        log_y=True,
+    )

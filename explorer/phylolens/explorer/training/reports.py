@@ -1,0 +1,153 @@
+"""A run, a model and its need for data, as text."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from phylolens.core import mixdom, training
+from phylolens.core.io import documents
+
+from ..plots.style import short
+from ..tables import tsv
+
+Table = tuple[list[str], list[list[str]]]
+
+
+def level_names(model: mixdom.Model) -> list[str]:
+    return ["whole domains", *(f"type {n + 1}" for n in range(model.shape[0]))]
+
+
+def model_file(model: mixdom.Model) -> str:
+    return documents.render(mixdom.to_document(model))
+
+
+def headline(
+    corpus: training.Corpus, run: training.Run, shown: int, running: bool = False
+) -> list[tuple[str, str, str]]:
+    def score(label: str, name: str) -> tuple[str, str, str]:
+        values = run.history[name]
+        if math.isnan(values[shown]):
+            return label, "none", ""
+        gain = f"{values[shown] - values[0]:+.4f} per residue"
+        return label, f"{values[shown]:.4f}".replace("-", "−"), gain.replace("-", "−")
+
+    families = len(corpus.families)
+    status = run.ending or ("training…" if running else "stopped")
+    return [
+        (
+            "Pairs",
+            f"{len(corpus):,}",
+            f"from {families:,} " + ("family" if families == 1 else "families"),
+        ),
+        ("Round", str(shown), f"of {run.round}; {status}"),
+        score("Training", "training"),
+        score("Held out", "held_out"),
+    ]
+
+
+def portrait_table(model: mixdom.Model) -> Table:
+    columns = ["Level", "Weight", "Mean length", "Fragment", "λ", "μ"]
+    weights = ["", *(f"{it:.0%}" for it in model.domain_weights)]
+    lengths = [f"{short(model.mean_length)} in all", *map(short, model.domain_lengths)]
+    fragments = ["", *map(short, model.fragment_lengths)]
+    rows = [
+        [name, weight, length, fragment, *map(short, rates)]
+        for name, weight, length, fragment, rates in zip(
+            level_names(model), weights, lengths, fragments, model.indels.rates, strict=True
+        )
+    ]
+    return columns, rows[model.one_domain :]
+
+
+def need_rows(model: mixdom.Model, time: float, error: float) -> list[dict[str, Any]]:
+    need = training.data_need(model, time)
+    columns = {
+        "level": level_names(model),
+        "births": need.births,
+        "deaths": need.deaths,
+        "sojourn": need.sojourn,
+        "variance": need.variance,
+        "pairs": np.ceil(need.pairs(error)),
+    }
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return rows[model.one_domain :]
+
+
+def need_table(model: mixdom.Model, time: float, error: float) -> Table:
+    rows = [
+        [
+            row["level"],
+            short(row["births"]),
+            short(row["sojourn"]),
+            f"{row['pairs']:,.0f}".replace("inf", "∞"),
+        ]
+        for row in need_rows(model, time, error)
+    ]
+    return ["Level", "Births = deaths", "Sojourn", f"Pairs for ±{short(100 * error)}%"], rows
+
+
+def need_file(model: mixdom.Model, time: float, error: float) -> str:
+    rows = need_rows(model, time, error)
+    return tsv(list(rows[0]), (row.values() for row in rows))
+
+
+def history_file(run: training.Run) -> str:
+    history, types = run.history, range(1, run.state.model.shape[0] + 1)
+    rates = [f"{kind}_rate_{n}" for n in types for kind in ("insertion", "deletion")]
+    columns = [
+        "round",
+        "objective",
+        "training",
+        "held_out",
+        "domain_insertion_rate",
+        "domain_deletion_rate",
+    ]
+    columns += [*rates, *(f"{kind}_{n}" for kind in ("weight", "length") for n in types)]
+    names = "objective", "training", "held_out", "indel_rates", "domain_weights", "domain_lengths"
+    table = np.hstack([history[name].reshape(run.round + 1, -1) for name in names]).tolist()
+    return tsv(
+        columns,
+        ([k, *(None if math.isnan(it) else it for it in row)] for k, row in enumerate(table)),
+        10,
+    )
+
+
+def summary(corpus: training.Corpus, run: training.Run) -> dict[str, Any]:
+    return {
+        "families": len(corpus.families),
+        "pairs": len(corpus),
+        "method": run.plan.method,
+        "rounds": run.round,
+        "best_round": run.best_round,
+        "ending": run.ending or "stopped",
+        "history": run.history,
+        "model": mixdom.to_document(run.model),
+    }
+
+
+def plain_table(table: Table) -> str:
+    """For a terminal."""
+    lines = [table[0], *table[1]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "".join(
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) + "\n"
+        for first, *rest in lines
+    )
+
+
+def stamp(name: str, corpus: training.Corpus, run: training.Run) -> dict[str, object]:
+    plan = run.plan
+    own = {"batch": plan.batch, "decay": plan.decay} if plan.method == "stochastic" else {}
+    treated = {
+        how: ",".join(getattr(plan, how)) for how in ("frozen", "tied") if getattr(plan, how)
+    }
+    return {
+        "data": name,
+        "pairs": len(corpus),
+        "shape": "x".join(map(str, run.state.model.shape)),
+        **{key: getattr(plan, key) for key in ("method", "alignments", "held_out", "seed")},
+        "prior strength": plan.priors.indel_events / training.Priors().indel_events,
+        **own,
+        **treated,
+    }
