@@ -68,7 +68,10 @@ def cores_and_loops() -> mixdom.Model:
     """Made up: long, calm, oily domains and short, busy, polar ones."""
     exchange, usual = ctmc.lg()
     tastes = np.array(
-        [[1 + 20 * (it in liked) for it in PROTEIN.residues] for liked in ("FILMV", "DEKQR", "GNPS")]
+        [
+            [1 + 20 * (it in liked) for it in PROTEIN.residues]
+            for liked in ("FILMV", "DEKQR", "GNPS")
+        ]
     )
     equilibria = tastes * usual / (tastes * usual).sum(axis=1, keepdims=True)
     speeds = np.array([0.35, 1.0, 2.2]) / ctmc.mean_rate(exchange, equilibria)

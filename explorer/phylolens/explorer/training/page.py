@@ -73,9 +73,7 @@ class TrainingPage:
         def action(label: str, act: Callable[[], None], place: str, help: str) -> Any:
             return widgets.button(label, partial(self.attempt, act, place), help)
 
-        formats = (
-            "Stockholm with many families, FASTA with one, or a zip of such files."
-        )
+        formats = "Stockholm with many families, FASTA with one, or a zip of such files."
         return [
             control(explorer, "replay"),
             layout.row(self.button, action("Open in Pair", explorer.open_in_pair, "training", "")),
@@ -89,7 +87,9 @@ class TrainingPage:
                 self.distant,
                 layout.row(
                     explorer.upload("Open families", read, explorer.use_data, "data", formats),
-                    action("Simulate", explorer.simulate, "data", "Draw pairs from the model shown"),
+                    action(
+                        "Simulate", explorer.simulate, "data", "Draw pairs from the model shown"
+                    ),
                 ),
                 messages["data"],
                 layout.fold("Paste", paste, widgets.button("Use these", read_pasted)),
@@ -100,9 +100,13 @@ class TrainingPage:
                 layout.row(control(explorer, "start"), control(explorer, "method")),
                 self.shape,
                 layout.row(
-                    explorer.upload("Open a model", mixdom.load, opened, "model", "A .json or .npz model."),
+                    explorer.upload(
+                        "Open a model", mixdom.load, opened, "model", "A .json or .npz model."
+                    ),
                     action(
-                        "Keep as start", lambda: explorer.open_model(explorer.model), "model",
+                        "Keep as start",
+                        lambda: explorer.open_model(explorer.model),
+                        "model",
                         "Start the next run, by any method, from the model shown",
                     ),
                 ),
@@ -117,7 +121,11 @@ class TrainingPage:
             ),
             layout.fold(
                 "Freeze or tie",
-                *(control(explorer.groups, name) for name in explorer.groups.param if name != "name"),
+                *(
+                    control(explorer.groups, name)
+                    for name in explorer.groups.param
+                    if name != "name"
+                ),
             ),
         ]
 

@@ -38,9 +38,7 @@ def likelihood_curves(run: training.Run, shown: int) -> Curves:
         if np.isfinite(run.history[name][0])
     ]
     marks = [_dot("model shown", shown, curve.y[shown]) for curve in gains]
-    return Curves(
-        [*gains, *marks], "Likelihood", "round", "gain (nats per residue)"
-    )
+    return Curves([*gains, *marks], "Likelihood", "round", "gain (nats per residue)")
 
 
 def parameter_curves(run: training.Run, trace: str, truth: mixdom.Model | None = None) -> Curves:
