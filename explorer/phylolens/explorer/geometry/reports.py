@@ -41,7 +41,8 @@ def fit_facts(fit: groups.Fit) -> list[list[str]]:
     seen, sites = fit.counts[fit.counts > 0], fit.counts.sum()
     deviance = max(2 * (seen @ np.log(seen / sites) - fit.log_likelihood), 0)
     freedom = fit.on.size - 1 - fit.survivals.size
-    method = f"{fit.boxes:,} boxes" if fit.certified else f"best of {fit.starts} starts"
+    boxes = "1 box" if fit.boxes == 1 else f"{fit.boxes:,} boxes"
+    method = boxes if fit.certified else f"best of {fit.starts} starts"
     return [
         ["Supremum", number(fit.log_likelihood, ".6f"), "attained" if fit.exists else "a limit"],
         ["Global", "certified" if fit.certified else "not certified", method],
