@@ -16,7 +16,7 @@ from phylolens.core.io.sequences import checked_sequences
 from ..base import Downloads, Explorer, Figures
 from ..plots import Mark
 from ..plots.style import PINK
-from ..state import Quantity, device_choice
+from ..state import Quantity, device_choice, menu
 from ..tables import surface_table
 from . import pictures, reports
 from .examples import example_sequences
@@ -25,10 +25,6 @@ from .labels import WORDING, axis_name
 from .landscape import Landscape
 from .page import PairPage
 from .question import DECODINGS, MAX_RANK, Answer, Question, need_two
-
-
-def _menu(labels: Mapping[Any, str], **options: Any) -> Any:
-    return param.Selector(objects={label: key for key, label in labels.items()}, **options)
 
 
 class PairExplorer(Explorer):
@@ -62,7 +58,7 @@ class PairExplorer(Explorer):
         unit=WORDING["time"].unit,
         doc=WORDING["time"].help,
     )
-    decoding = _menu(DECODINGS, label="Alignment", doc="Which single alignment to show.")
+    decoding = menu(DECODINGS, label="Alignment", doc="Which single alignment to show.")
     seed = param.Integer(1, bounds=(1, 10**9), softbounds=(1, 100), label="Draw", doc="Which draw.")
     rank = param.Integer(
         1,
@@ -71,11 +67,11 @@ class PairExplorer(Explorer):
         label="Rank",
         doc="Step through the distinct alignments, in the order of their likeliest paths.",
     )
-    track = _menu(pictures.TRACKS, label="Bands show", doc="The hidden label in the bands.")
+    track = menu(pictures.TRACKS, label="Bands show", doc="The hidden label in the bands.")
     difference = param.Boolean(label="Map the change since the pin", doc="In place of posteriors.")
     surface_x = param.Selector(label="Across", doc="The surface's first parameter.")
     surface_y = param.Selector(label="Up", doc="The surface's second parameter.")
-    surface_span = _menu(
+    surface_span = menu(
         {2: "×2", 4: "×4", 10: "×10", 100: "×100"}, default=10, label="Reach", doc="To either side."
     )
     device = device_choice()
@@ -282,12 +278,7 @@ class PairExplorer(Explorer):
         def aligned(layout: str) -> str:
             return reports.alignment_file(answer(), layout)
 
-        names = {
-            "fasta": "FASTA",
-            "stockholm": "Stockholm",
-            "clustal": "Clustal",
-            "phylip": "PHYLIP",
-        }
+        names = io.writers.FORMAT_NAMES
         return {
             f"Alignment, {names[layout]}": (f"alignment{endings[0]}", partial(aligned, layout))
             for layout, endings in io.ALIGNMENT_FORMATS.items()

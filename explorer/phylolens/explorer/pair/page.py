@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from phylolens.core import InputError, io, mixdom
+from phylolens.core import InputError, io
 
 from .. import layout, widgets
 from ..jobs import Ticket
@@ -18,8 +18,8 @@ from ..state import ran_on
 from ..widgets import control
 from . import pictures, reports
 from .examples import EXAMPLES
-from .knobs import Knobs
 from .landscape import Landscape
+from .model_panel import ModelPanel
 from .question import Answer, Question
 
 if TYPE_CHECKING:
@@ -46,13 +46,9 @@ class PairPage:
         self.examples = widgets.choice(
             "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
         )
-        self.models = widgets.choice("Model", [])
-        self.domain = widgets.choice("Parameters of", [])
-        self.scale, self.sliders = layout.stack(), layout.stack()
+        self.model = ModelPanel(explorer)
         self.difference, self.seed = control(explorer, "difference"), control(explorer, "seed")
         self.fold: Any = None
-        self._knobs: Knobs | None = None
-        self._own_model: tuple[mixdom.Model, str] | None = None
         self._landscape: Landscape | None = None
         self._drawn: object = None
         self._shown: Answer | None = None
@@ -60,8 +56,6 @@ class PairPage:
         self._pinned: Any = cache(Question.answer)
         self._match_controls()
         self.examples.param.watch(self._example_chosen, "value")
-        self.models.param.watch(self._model_chosen, "value")
-        self.domain.param.watch(self._show_sliders, "value")
 
     def controls(self) -> list[Any]:
         explorer, messages = self.explorer, self.explorer.messages
@@ -76,12 +70,9 @@ class PairPage:
                 place="data",
             )
 
-        def read_model(file: io.Upload) -> tuple[mixdom.Model, str]:
-            return mixdom.load(file), file.name
-
         return [
             control(explorer, "time"),
-            self.scale,
+            self.model.scale,
             layout.row(
                 widgets.button("Fit time", explorer.fit_time, "Maximum likelihood"), self.pin
             ),
@@ -102,23 +93,7 @@ class PairPage:
                 layout.fold("Paste", paste, widgets.button("Align these", read_pasted)),
                 opened=True,
             ),
-            layout.fold(
-                "Model",
-                self.models,
-                layout.row(
-                    explorer.upload(
-                        "Open a model",
-                        read_model,
-                        lambda found: explorer.open_model(*found),
-                        "model",
-                        "A .json model, or an .npz checkpoint.",
-                    ),
-                    widgets.button("Reset rates", lambda: explorer.knobs.reset()),
-                ),
-                messages["model"],
-                self.domain,
-                self.sliders,
-            ),
+            self.model.fold(),
             layout.fold(
                 "Display",
                 control(explorer, "decoding"),
@@ -176,37 +151,12 @@ class PairPage:
         self.pin.label = "Unpin" if explorer.pinned else "Pin"
         self.difference.visible = bool(explorer.pinned)
         self.seed.visible = explorer.decoding == "sample"
-        if self._knobs is not explorer.knobs:
-            self._knobs = explorer.knobs
-            if explorer.model_name not in mixdom.BUNDLED:
-                self._own_model = explorer.base_model, explorer.model_name
-            own = [self._own_model[1]] if self._own_model else []
-            self.models.param.update(options=[*mixdom.BUNDLED, *own], value=explorer.model_name)
-            self.scale.objects = [control(explorer.knobs, "indel_scale")]
-            self._sliders_of = cache(self._make_sliders)
-            lengths = enumerate(explorer.base_model.domain_lengths, start=1)
-            levels = {f"Domain type {n} (mean length {length:.2g})": n for n, length in lengths}
-            whole = {} if explorer.base_model.one_domain else {"Whole domains": 0}
-            self.domain.param.update(options=levels | whole, value=1)
-            self._show_sliders()
-
-    def _make_sliders(self, level: int) -> list[Any]:
-        knobs = self.explorer.knobs
-        names = [name for name, it in knobs.described.items() if it.level == level]
-        return [control(knobs, name) for name in names if name != "indel_scale"]
-
-    def _show_sliders(self, *_: object) -> None:
-        self.sliders.objects = self._sliders_of(self.domain.value)
+        self.model.match()
 
     def _example_chosen(self, event: Any) -> None:
         if event.new and event.new != self.explorer.example:
             self.explorer.messages["data"].say()
             self.explorer.open_example(event.new)
-
-    def _model_chosen(self, event: Any) -> None:
-        if event.new != self.explorer.model_name:
-            own = event.new not in mixdom.BUNDLED and self._own_model
-            self.explorer.open_model(*(own or (event.new, "")))
 
     def _toggle_pin(self) -> None:
         (self.explorer.unpin if self.explorer.pinned else self.explorer.pin)()
