@@ -128,7 +128,7 @@ def test_one_sequence_has_the_singlet_likelihood_and_empty_columns_change_nothin
 def test_presence_is_connected_where_fitch_would_insert_twice():
     tree = parse_newick("(((a:1,b:1)ab:1,c:1)abc:1,((d:1,e:1)de:1,f:1)def:2)root;")
     rows = dict(zip("abcdef", ["AA-A", "-AAA", "-A-A", "A--A", "---A", "---A"], strict=True))
-    found = family.ancestors(random_model(1), rows, tree)
+    found = family.ancestors(random_model(1), rows, tree, method="phylo-hmm")
     marks = {name: [letter != "-" for letter in row] for name, row in found.rows.items()}
     assert all(row[0] and not row[2] for row in marks.values())
     assert {name for name, row in marks.items() if row[1]} == {"ab", "abc", "root"}

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.browser
 
 def test_a_visit(page, server, tmp_path):
     twin = FamilyExplorer(indel_scale=8)
-    shown = f"{twin.result.domains.log_likelihood:.2f}".replace("-", "−")
+    shown = f"{twin.result.bound:.2f}".replace("-", "−")
     page.goto(f"{server}/family")
     expect(fact(page, "Ancestor")).to_contain_text("root")
     sheet = page.get_by_role("img", name="The tree beside the alignment")

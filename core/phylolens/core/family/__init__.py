@@ -2,6 +2,7 @@
 
 from .aligned import AlignedFamily
 from .aligner import align, assess
+from .changes import disagreement, indels
 from .phylo_hmm import Domains, PhyloHMM, domains
 from .placement import Phylogeny, phylogeny
 from .presence import infer_presence
@@ -19,7 +20,9 @@ __all__ = [
     "align",
     "ancestors",
     "assess",
+    "disagreement",
     "domains",
+    "indels",
     "infer_presence",
     "phylogeny",
     "simulate",

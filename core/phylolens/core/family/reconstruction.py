@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..compute.threads import Progress
-from ..errors import InputError, quoted
+from ..errors import InputError, notify, quoted
 from ..mixdom import Model
 from ..tree import Tree
 from ..tree.pruning import UNKNOWN, Codes
 from . import histories
 from .histories.ancestor_search import searched_ancestors
+from .histories.tracks import MAX_RUN_CELLS
 from .phylo_hmm import Domains, PhyloHMM
 from .placement import Phylogeny, phylogeny
 from .presence import Presence
@@ -185,10 +186,19 @@ METHODS = {
     "viterbi": Method("Progressive, Viterbi", partial(_by_progression, True), True),
     "ancestor-search": Method("Ancestor search", _by_search, True),
 }
-DEFAULT_METHOD = "phylo-hmm"
+DEFAULT_METHOD, QUICKEST_METHOD = "variational", "phylo-hmm"
 
 
-def reconstructor(family: Phylogeny, method: str = DEFAULT_METHOD) -> Reconstruct:
+def suited_method(family: Phylogeny) -> str:
+    """The default, unless the family may be past its limit."""
+    if family.codes.size <= MAX_RUN_CELLS:
+        return DEFAULT_METHOD
+    notify(f"the family is so large that its ancestors are by the method {QUICKEST_METHOD}")
+    return QUICKEST_METHOD
+
+
+def reconstructor(family: Phylogeny, method: str | None = None) -> Reconstruct:
+    method = suited_method(family) if method is None else method
     if method not in METHODS:
         raise InputError(f"the methods are {', '.join(METHODS)}, not {quoted(method)}")
     return METHODS[method].prepare(family)
@@ -199,10 +209,10 @@ def ancestors(
     alignment: Mapping[str, str],
     tree: Tree | None = None,
     *,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     fit_lengths: bool = False,
     progress: Progress | None = None,
 ) -> Ancestors:
-    """Reconstruct every inner node. See `phylogeny` for what becomes of the tree."""
+    """Reconstruct every inner node, by one of `METHODS`. See `phylogeny` about the tree."""
     family = phylogeny(model, alignment, tree, fit_lengths=fit_lengths, progress=progress)
     return reconstructor(family, method)(model, progress)

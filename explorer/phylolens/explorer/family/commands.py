@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -30,9 +30,24 @@ TreeOutput = Annotated[
 ]
 
 
+Method = Literal[
+    "variational",
+    "composite",
+    "phylo-hmm",
+    "product-of-trees",
+    "progressive",
+    "viterbi",
+    "ancestor-search",
+]
+
+
 def register(app: typer.Typer) -> None:
+    from . import history_commands, machine_commands
+
     app.command()(msa)
     app.command()(ancestors)
+    history_commands.register(app)
+    machine_commands.register(app)
 
 
 def msa(
@@ -64,21 +79,21 @@ def msa(
     """Align a family of sequences, with a confidence for every column."""
     from phylolens.core import io
     from phylolens.core.compute.runner import runner
-    from phylolens.core.family.reconstruction import DEFAULT_METHOD
+    from phylolens.core.family.reconstruction import QUICKEST_METHOD
     from phylolens.core.tree import format_newick
 
     from . import reports
     from .study import Aligning, Study
 
-    terminal.check_outputs(_inputs(file, model), figure, output, tree_output, columns)
-    records = io.read_alignment(file) if keep and file else _records(file, example)
-    chosen, stamp = _model(model, changes, records)
+    terminal.check_outputs(input_paths(file, model), figure, output, tree_output, columns)
+    records = io.read_alignment(file) if keep and file else records_of(file, example)
+    chosen, stamp = model_of(model, changes, records)
     kind = layout or io.writers.layout_for(output)
     with runner(scheduler) as run, terminal.progress("Aligning") as progress:
         study, found = Study(Aligning(records, chosen, keep, decoder, run)), None
         aligned = study.aligning.aligned(progress)
         if kind == "stockholm" or tree_output or columns or figure:
-            found = study.ancestors(chosen, DEFAULT_METHOD, progress)
+            found = study.ancestors(chosen, QUICKEST_METHOD, progress)
 
     text = aligned.format(
         kind, least=mask, domains=found.domains.domain_posterior if found else None
@@ -94,7 +109,7 @@ def msa(
     if as_json:
         sys.stdout.write(terminal.json_text(reports.alignment_summary(aligned, mask)))
     else:
-        _print(reports.alignment_facts(aligned, mask), "" if output else text)
+        print_facts(reports.alignment_facts(aligned, mask), "" if output else text)
 
 
 def ancestors(
@@ -102,6 +117,12 @@ def ancestors(
     example: Example = None,
     tree: Annotated[
         Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
+    ] = None,
+    method: Annotated[
+        Method | None, typer.Option(help="By default variational. The last three align afresh.")
+    ] = None,
+    compare: Annotated[
+        Method | None, typer.Option(help="Report where this method's ancestors differ.")
     ] = None,
     fit_lengths: Annotated[
         bool, typer.Option("--fit-lengths", help="Fit the given tree's branch lengths.")
@@ -119,32 +140,56 @@ def ancestors(
     posteriors: Annotated[
         Path | None, typer.Option(help="Write every ancestral residue's posterior here, as TSV.")
     ] = None,
+    indels: Annotated[
+        Path | None, typer.Option(help="Write each branch's insertions and deletions here, as TSV.")
+    ] = None,
+    alignment: Annotated[
+        Path | None, typer.Option("--write-alignment", help="Write the tips' rows here.")
+    ] = None,
     node: Annotated[str, typer.Option(help="The figure's ancestor. By default the root.")] = "",
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
     """Reconstruct a family's ancestors. Sequences that are not yet aligned are aligned first."""
     from phylolens.core import io
-    from phylolens.core.family.reconstruction import DEFAULT_METHOD
+    from phylolens.core.family.reconstruction import suited_method
     from phylolens.core.tree import format_newick
 
     from . import reports
+    from .marks import Marks, Rival
     from .study import Aligning, Study, is_aligned
 
-    terminal.check_outputs(_inputs(file, model, tree), figure, output, tree_output, posteriors)
-    records, given = _records(file, example), io.read_tree(tree) if tree else None
-    chosen, stamp = _model(model, changes, records)
+    outputs = output, tree_output, posteriors, indels, alignment
+    terminal.check_outputs(input_paths(file, model, tree), figure, *outputs)
+    records, given = records_of(file, example), io.read_tree(tree) if tree else None
+    chosen, stamp = model_of(model, changes, records)
     if not is_aligned(records) and not realign:
         notify("the sequences differ in length, so they were aligned first")
     study = Study(
         Aligning(records, chosen, is_aligned(records) and not realign), given, fit_lengths
     )
     with terminal.progress("Reconstructing") as progress:
-        found = study.ancestors(chosen, DEFAULT_METHOD, progress)
+        used = method or suited_method(study.phylogeny(progress))
+        found = study.ancestors(chosen, used, progress)
+        marks, stamp = Marks(found), stamp | {"method": used}
+        rival = (
+            Rival.of(found, study.ancestors(chosen, compare, progress), compare)
+            if compare
+            else None
+        )
         index = found.family.node(node) if node else found.tree.root
         text = reports.ancestor_file(found, layout or io.writers.layout_for(output))
         if figure:
-            _write_figure(figure, found, study.aligned_in(found, progress), node, 0, stamp)
+            _write_figure(
+                figure,
+                found,
+                study.aligned_in(found, progress),
+                node,
+                0,
+                stamp,
+                marks=marks,
+                rival=rival,
+            )
 
     if output:
         io.write_whole(output, text)
@@ -152,18 +197,24 @@ def ancestors(
         io.write_whole(tree_output, format_newick(found.tree))
     if posteriors:
         io.write_whole(posteriors, reports.posterior_table(found))
+    if indels:
+        io.write_whole(indels, marks.table())
+    if alignment:
+        kind = io.writers.layout_for(alignment)
+        io.write_whole(alignment, io.format_alignment(found.family.rows, kind))
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.ancestor_summary(found)))
+        summary = reports.ancestor_summary(found) | {"method": used, "indels": marks.rows}
+        sys.stdout.write(terminal.json_text(summary | ({"rival": rival.summary} if rival else {})))
     else:
-        facts = reports.ancestor_facts(found, index, found.residue_posterior(index))
-        _print(facts, "" if output else text)
+        facts = reports.ancestor_facts(found, index, found.residue_posterior(index)) + marks.facts
+        print_facts(facts + (rival.facts if rival else []), "" if output else text)
 
 
-def _inputs(file: Path | None, model: str | None, tree: Path | None = None) -> list[Path]:
+def input_paths(file: Path | None, model: str | None, tree: Path | None = None) -> list[Path]:
     return [Path(path) for path in (file, model, tree) if path]
 
 
-def _records(file: Path | None, example: str | None) -> dict[str, str]:
+def records_of(file: Path | None, example: str | None) -> dict[str, str]:
     from .examples import DEFAULT_EXAMPLE, example_sequences
     from .study import read_records
 
@@ -172,7 +223,7 @@ def _records(file: Path | None, example: str | None) -> dict[str, str]:
     return read_records(file) if file else example_sequences(str(example))
 
 
-def _model(
+def model_of(
     name: str | None, changes: list[str] | None, records: Mapping[str, str]
 ) -> tuple["mixdom.Model", dict[str, object]]:
     """The model, and what a figure says of it."""
@@ -189,6 +240,7 @@ def _write_figure(
     node: str | None,
     mask: float,
     stamp: Mapping[str, object],
+    **marked: Any,
 ) -> None:
     from . import pictures
     from .sheet import SheetPlot
@@ -196,11 +248,11 @@ def _write_figure(
     sheet, tracks = pictures.sheet_of(found, aligned), pictures.tracks_of(found)
     ancestor = pictures.ancestor_of(found, node or "")
     logos = [] if node is None else [pictures.ancestor_logo(found, node)]
-    plot = SheetPlot(sheet, tracks, least=mask, ancestor=ancestor)
+    plot = SheetPlot(sheet, tracks, least=mask, ancestor=ancestor, **marked)
     terminal.write_figure(path, [plot, *logos], stamp)
 
 
-def _print(facts: list[list[str]], text: str) -> None:
+def print_facts(facts: list[list[str]], text: str) -> None:
     for label, value, note in facts:
         print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
     sys.stdout.write(text)

@@ -9,7 +9,7 @@ import param
 from phylolens.core import InputError, family, io, mixdom
 from phylolens.core.family.aligner import DECODERS
 from phylolens.core.family.placement import with_row_names
-from phylolens.core.family.reconstruction import DEFAULT_METHOD
+from phylolens.core.family.reconstruction import DEFAULT_METHOD, QUICKEST_METHOD
 from phylolens.core.io import documents
 from phylolens.core.io.files import name_of
 from phylolens.core.tree import Tree, format_newick, parse_newick
@@ -17,11 +17,15 @@ from phylolens.core.tree import Tree, format_newick, parse_newick
 from ..base import Downloads, Explorer, Figures
 from ..pair.knobs import knobs_for
 from ..state import Quantity, menu
-from . import pictures, reports
+from . import distilling, pictures, reports
 from .examples import DEFAULT_EXAMPLE, example_sequences
+from .marks import NO_RIVAL, RIVALS, Marks, Rival
 from .page import FamilyPage
 from .sheet import COLOURINGS, SheetPlot
 from .study import Aligning, Study, is_aligned, read_records
+
+# With more sequences than this, only the quickest method keeps up with a drag.
+_MOST_FOR_DEFAULT_METHOD = 200
 
 
 class FamilyExplorer(Explorer):
@@ -40,7 +44,7 @@ class FamilyExplorer(Explorer):
         "Drag a slider, or click a node of the tree."
     )
     saved = (
-        *("keep_alignment", "decoder", "fit_lengths", "method"),
+        *("keep_alignment", "decoder", "fit_lengths", "method", "rival", "branch_length"),
         *("colouring", "track", "mask", "node", "first", "second"),
     )
 
@@ -59,7 +63,17 @@ class FamilyExplorer(Explorer):
         {name: method.label for name, method in family.METHODS.items()},
         default=DEFAULT_METHOD,
         label="Reconstruction",
-        doc="How the ancestors are inferred.",
+        doc="How the ancestors are inferred. The last three methods also align afresh.",
+    )
+    rival = menu(RIVALS, label="Compare with", doc="Mark where another method's ancestors differ.")
+    branch_length = Quantity(
+        0.5,
+        bounds=(1e-4, 20),
+        softbounds=(0.01, 5),
+        log=True,
+        label="Branch length",
+        unit="time",
+        doc="The branch that the order-1 machines are distilled for.",
     )
     colouring = menu(COLOURINGS, label="Colour by", doc="What the cells' colours show.")
     track = menu(pictures.TRACKS, label="Band shows", doc="The hidden label in the band.")
@@ -119,6 +133,8 @@ class FamilyExplorer(Explorer):
             pair = {"first": names[0], "second": names[min(1, len(names) - 1)]}
             for row, default in pair.items():
                 self.param[row].objects, self.param[row].default = names, default
+            if len(records) > _MOST_FOR_DEFAULT_METHOD:
+                self.param.update(method=QUICKEST_METHOD, rival=NO_RIVAL)
             self.param.update(**pair, keep_alignment=is_aligned(records), node="")
 
     def open_tree(self, tree: Tree | io.Source | None) -> None:
@@ -209,15 +225,25 @@ class FamilyExplorer(Explorer):
     def figures(self) -> Figures:
         found, aligned = self._makers()
         colouring, track, mask, node = self.colouring, self.track, self.mask, self.node
+        other = partial(self.study().ancestors, self.model, self.rival)
+        method, distilled = self.rival, partial(mixdom.distil, self.model, self.branch_length)
+
+        def rival() -> Rival:
+            return Rival.of(found(), other(), method)
 
         def sheet() -> SheetPlot:
             shown = pictures.sheet_of(found(), aligned()), pictures.tracks_of(found(), track)
-            return SheetPlot(*shown, colouring, mask, pictures.ancestor_of(found(), node))
+            ancestor, marks = pictures.ancestor_of(found(), node), Marks(found())
+            compared = rival() if method != NO_RIVAL and found().rows else None
+            return SheetPlot(*shown, colouring, mask, ancestor, marks=marks, rival=compared)
 
         return {
             "alignment": sheet,
             "domains": lambda: pictures.tracks_of(found(), track),
             "ancestor": lambda: pictures.ancestor_logo(found(), node),
+            **({} if method == NO_RIVAL else {"disagreement": lambda: rival().tracks}),
+            "next residue": lambda: distilling.next_residue_map(distilled()),
+            "next gap": lambda: distilling.next_gap_map(distilled()),
         }
 
     def downloads(self) -> Downloads:
@@ -240,6 +266,7 @@ class FamilyExplorer(Explorer):
                 lambda: reports.posterior_table(found()),
             ),
             "Columns, TSV": ("columns.tsv", lambda: reports.column_table(found(), aligned())),
+            "Insertions and deletions, TSV": ("indels.tsv", lambda: Marks(found()).table()),
             "Model, JSON": ("model.json", lambda: documents.render(mixdom.to_document(model))),
         }
 
@@ -250,6 +277,7 @@ class FamilyExplorer(Explorer):
         stamp |= {f"aligned at {k}": used[k] for k in self.knobs.described if used[k] != now[k]}
         given = "given, lengths fitted" if self.fit_lengths else "given"
         stamp["tree"] = given if self.user_tree else "neighbour joining"
+        stamp |= {} if self.rival == NO_RIVAL else {"compared with": self.rival}
         return stamp | {"method": self.method, "mask": self.mask}
 
     def setting_owners(self) -> dict[str, param.Parameterized]:

@@ -9,7 +9,9 @@ from ..jobs import Ticket
 from ..pair.model_panel import ModelPanel
 from ..widgets import control
 from . import pictures, reports
+from .distilling import DistillationCard
 from .examples import EXAMPLES
+from .marks import NO_RIVAL, Marks, Rival
 from .sheet import Sheet, SheetPlot, SheetView
 from .study import Study, is_aligned, read_records
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from .explorer import FamilyExplorer
 
 _OWN = "Your own"
+_QUICK = ("phylo-hmm", "variational")
 
 
 class FamilyPage:
@@ -24,7 +27,7 @@ class FamilyPage:
         self.explorer = explorer
         self.facts = widgets.Facts(margin=0)
         self.view = SheetView(self._clicked)
-        self.model = ModelPanel(explorer)
+        self.model, self.distillation = ModelPanel(explorer), DistillationCard(explorer)
         self.examples = widgets.choice(
             "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
         )
@@ -57,7 +60,8 @@ class FamilyPage:
             self.stale,
             control(explorer, "mask"),
             widgets.switch(explorer, "colouring"),
-            *([control(explorer, "method")] if len(family.METHODS) > 1 else []),
+            control(explorer, "method"),
+            control(explorer, "rival"),
             messages["picture"],
             layout.fold(
                 "Sequences and tree",
@@ -98,7 +102,7 @@ class FamilyPage:
         ]
 
     def pictures(self) -> list[Any]:
-        return [layout.card("", self.facts), layout.card("", self.view)]
+        return [layout.card("", self.facts), layout.card("", self.view), self.distillation.root]
 
     def _match_controls(self) -> None:
         """Bring the controls that are not parameters into line with the state."""
@@ -139,6 +143,7 @@ class FamilyPage:
     def refresh(self) -> None:
         """The slow steps have their own lane, so that a drag does not start them again."""
         self._match_controls()
+        self.distillation.refresh()
         study = self.explorer.study()
         if study is not self._ready and study is not self._preparing:
             self._prepare(study)
@@ -167,12 +172,21 @@ class FamilyPage:
         except InputError as error:
             explorer.messages["picture"].say(str(error))
             return
-        asked, node = (study, model, explorer.method), explorer.node
+        asked, node = (study, model, explorer.method, explorer.rival), explorer.node
         look = explorer.colouring, explorer.mask
         track, picked = explorer.track, (explorer.first, explorer.second)
 
-        def work(_: Ticket) -> tuple[family.Ancestors, SheetPlot, list[list[str]]]:
-            found = last[1] if last and last[0] == asked else study.ancestors(*asked[1:])
+        def work(ticket: Ticket) -> tuple[family.Ancestors, SheetPlot, list[list[str]]]:
+            def by(method: str) -> family.Ancestors:
+                """A quick method always finishes, so that the picture moves during a drag."""
+                return study.ancestors(model, method, None if method in _QUICK else ticket)
+
+            found = last[1] if last and last[0][:3] == asked[:3] else by(asked[2])
+            marks, rival = Marks(found), last[2].rival if last and last[0] == asked else None
+            if last and last[1].presence is found.presence:
+                marks = last[2].marks or marks
+            if rival is None and asked[3] != NO_RIVAL and found.rows:
+                rival = Rival.of(found, by(asked[3]), asked[3])
             study.repeat_notices()
             sheet: Sheet | None = last[2].sheet if last else None
             if sheet is None or sheet.family is not found.family:
@@ -180,9 +194,11 @@ class FamilyPage:
             ancestor = last[2].ancestor if last and last[1] is found else None
             if ancestor is None or ancestor.node != found.family.node(node or found.tree.root):
                 ancestor = pictures.ancestor_of(found, node)
-            plot = SheetPlot(sheet, pictures.tracks_of(found, track), *look, ancestor, picked)
+            tracks = pictures.tracks_of(found, track)
+            plot = SheetPlot(sheet, tracks, *look, ancestor, picked, marks, rival)
             facts = reports.alignment_facts(sheet.aligned, plot.least)
             facts += reports.ancestor_facts(found, ancestor.node, ancestor.logo.shares)
+            facts += marks.facts + (rival.facts if rival else [])
             return found, plot.prepared(), facts
 
         def show(made: tuple[family.Ancestors, SheetPlot, list[list[str]]]) -> None:

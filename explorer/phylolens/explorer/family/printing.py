@@ -8,6 +8,7 @@ import numpy as np
 from ..plots import Logo
 from ..plots.alignment import monospace_pitch
 from ..plots.style import INK, MUTED, RED
+from .marks import DELETION, INSERTION
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
 _FONT_SIZE, _LINE_INCHES, _HEAD_INCHES = 6.0, 0.105, 0.5
 _COLUMNS, _NAME_LETTERS, _MOST_LINES = 96, 18, 600
 _TREE, _NAMES = 21, 20  # their widths, in letters
-_HEAD_LINES, _FOOT_LINES = 6.5, 2.5
+_HEAD_LINES, _FOOT_LINES = 6.5, 3
 _OVERVIEW_LINES, _MOST_PIXELS = 60, 1500
+_EVENTS = ("deletion", DELETION, "v"), ("insertion", INSERTION, "^")
 _LOGO_COLUMNS, _LOGO_INCHES, _MOST_LOGO_LINES = 60, 1.15, 40
 
 
@@ -47,6 +49,7 @@ class Pages(NamedTuple):
 
 
 def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
+    from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
     pages, width = Pages.of(plot), canvas.bbox.width / canvas.dpi
@@ -55,10 +58,12 @@ def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
     for block, start in enumerate(pages.starts):
         top = block * pages.height / len(pages.starts) + _HEAD_LINES
         _draw_block(plot, axes, pages, start, top)
-        _draw_tree(plot, axes, pages, top)
+        _draw_tree(plot, axes, pages, start, top)
     left = -_TREE - _NAMES - 2
     axes.set(xlim=(left, left + width / monospace_pitch(_FONT_SIZE)), ylim=(pages.height, 0))
-    swatches = [Patch(color=colour, label=label) for label, colour in plot.key.items()]
+    swatches: list[Any] = [Patch(color=colour, label=label) for label, colour in plot.key.items()]
+    for label, colour, marker in _EVENTS if plot.marks else ():
+        swatches.append(Line2D([], [], label=label, color=colour, marker=marker, ms=4, lw=0))
     look: Any = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 1, "fontsize": 6.5}
     axes.legend(handles=swatches, loc="lower right", bbox_to_anchor=(0.99, 1), ncols=8, **look)
 
@@ -100,9 +105,21 @@ def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: 
         for line, row in enumerate(lines):
             y = top + line + (0.55 if line < count else 0.9)
             _write(axes, 0, y, row[start:stop], INK, family="monospace")
+    if pages.lettered and plot.rival and plot.ancestor:
+        y, pairs = (
+            top + count + 1.9,
+            zip(plot.ancestor.row[start:stop], plot.rival_row[start:stop], strict=True),
+        )
+        _write(axes, 0, y, plot.rival_row[start:stop], INK, family="monospace")
+        _write(axes, -1, y, f"by {plot.rival.label}", ha="right")
+        for x, pair in enumerate(pairs):
+            if pair[0] != pair[1]:
+                colour = plot.rival.tracks.colours["-" not in pair]
+                axes.bar(x + 0.5, 2, 1, y - 1.55, color=colour, alpha=0.5, lw=0)
 
 
-def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, top: float) -> None:
+def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
+    """With the insertions and deletions that lie in the block."""
     from matplotlib.collections import LineCollection
 
     tree, left = plot.sheet.tree, -_TREE - _NAMES
@@ -111,6 +128,17 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, top: float) -> Non
     corners = np.stack([[x0, y0], [x0, y1], [x1, y1]]).transpose(2, 0, 1)
     corners = corners * [across, down] + [left, top + down / 2]
     axes.add_collection(LineCollection(list(corners), colors=INK, lw=0.6 if down == 1 else 0.25))
+    if plot.marks:
+        nodes, inserted, first, last, _ = plot.marks.indels
+        within = ((first + last) / 2 - start) / min(pages.starts.step, plot.sheet.family.width)
+        share = 0.1 + 0.8 * np.clip(within, 0, 1)[:, None]
+        places = corners[nodes, 1] * (1 - share) + corners[nodes, 2] * share
+        for kind, (_, colour, marker) in enumerate(_EVENTS):
+            x, y = places[
+                (inserted == kind) & (last >= start) & (first < start + pages.starts.step)
+            ].T
+            size = 3 if down == 1 else 1.2
+            axes.plot(x, y + (0.07 - 0.14 * kind) * size, marker, color=colour, ms=size, mew=0)
     for line, tip in enumerate(tree.tips if down == 1 else []):
         _write(axes, 1 - _NAMES, top + line + 0.55, _shortened(tree.names[tip]), INK)
     bar, floor = plot.sheet.scale_bar, top + pages.lines + 0.9

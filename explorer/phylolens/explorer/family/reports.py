@@ -76,6 +76,7 @@ def ancestor_summary(ancestors: family.Ancestors) -> dict[str, Any]:
     certainty = dict(zip(ancestors.tree.names, ancestors.certainty.round(5).tolist(), strict=True))
     return {
         "log_likelihood": ancestors.domains.log_likelihood,
+        "bound": ancestors.bound,
         "tree": format_newick(ancestors.tree).strip(),
         "rows": ancestors.family.rows,
         "ancestors": ancestors.rows,
@@ -99,7 +100,9 @@ def ancestor_facts(ancestors: family.Ancestors, node: int, shares: np.ndarray) -
     """`shares` are the node's residue posteriors."""
     best = shares[ancestors.present[node]].max(axis=1)
     note = f"{len(best):,} residues, {best.mean():.0%} expected right" if len(best) else "empty"
+    summed = not np.isnan(ancestors.bound)
+    score = ancestors.bound if summed else ancestors.domains.log_likelihood
     return [
-        ["Log-likelihood", f"{ancestors.domains.log_likelihood:.2f}".replace("-", "−"), ""],
+        ["Log-likelihood", f"{score:.2f}".replace("-", "−"), "or more" * summed],
         ["Ancestor", ancestors.tree.names[node], note],
     ]

@@ -22,6 +22,7 @@ from ..plots import Logo, Plot, Tracks, TreePlot, View
 from ..plots.style import blend, residue_colours, round_numbers
 from ..resources import web
 from . import printing
+from .marks import DELETION, INSERTION, Marks, Rival
 
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
@@ -122,6 +123,8 @@ class SheetPlot(Plot):
     least: float = 0.0  # columns of lower confidence are veiled
     ancestor: Ancestor | None = None
     picked: Sequence[str] = ()
+    marks: Marks | None = None
+    rival: Rival | None = None
     title: str = "Tree and alignment"
 
     @property
@@ -145,7 +148,7 @@ class SheetPlot(Plot):
         if self.colouring == "confidence":
             shown = {"confidence 0": 0, "0.5": 128, "0.8": 204, "1": 255}
             key |= {label: _CONFIDENCE[level] for label, level in shown.items()}
-        return key
+        return key | (self.rival.tracks.swatches if self.rival else {})
 
     def image(self, rows: Any, columns: Any) -> NDArray[np.uint8]:
         """The colours of these cells."""
@@ -176,7 +179,30 @@ class SheetPlot(Plot):
             node, logo, row = self.ancestor
             ancestor = {"node": node, "row": row, "letters": logo.letters, "colours": logo.colours}
             ancestor["shares"] = _packed(_levels(logo.shares))
-        return {"family": self.sheet.data, "look": _json(look), "ancestor": _json(ancestor)}
+        indels = [it.astype(int).tolist() for it in self.marks.indels] if self.marks else None
+        marks = indels and {"indels": indels, "colours": [DELETION, INSERTION]}
+        parts = {"look": look, "ancestor": ancestor, "marks": marks, "rival": self._rival_part}
+        return {"family": self.sheet.data} | {name: _json(part) for name, part in parts.items()}
+
+    @property
+    def rival_row(self) -> str:
+        """What the other method makes of the marked ancestor."""
+        if not (self.rival and self.ancestor):
+            return ""
+        return self.rival.differences.rows[self.sheet.tree.names[self.ancestor.node]]
+
+    @property
+    def _rival_part(self) -> dict[str, Any] | None:
+        if not self.rival:
+            return None
+        tracks = self.rival.tracks
+        shares = _packed(np.ceil(tracks.shares * 255).astype(np.uint8))  # so that none vanishes
+        return {
+            "label": self.rival.label,
+            "row": self.rival_row,
+            "shares": shares,
+            "colours": tracks.colours,
+        }
 
     def script(self, element: str) -> str:
         calls = (f"view.{part}({data})" for part, data in self.parts.items())
@@ -198,6 +224,8 @@ class SheetBox(JSComponent):
     family = param.String("null")
     look = param.String("null")
     ancestor = param.String("null")
+    marks = param.String("null")
+    rival = param.String("null")
 
     _esm: ClassVar[str] = web("sheet.js")
 

@@ -83,7 +83,7 @@ class Study(_Step):
         return self._once("phylogeny", lambda: family.phylogeny(model, rows, self.tree, **options))
 
     def ancestors(
-        self, model: mixdom.Model, method: str, progress: Progress | None = None
+        self, model: mixdom.Model, method: str | None, progress: Progress | None = None
     ) -> family.Ancestors:
         placed = self.phylogeny(progress)
         return self._once(("method", method), lambda: reconstructor(placed, method))(

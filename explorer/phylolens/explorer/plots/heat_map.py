@@ -83,6 +83,10 @@ class HeatMap(Plot):
     def whole(self) -> Window:
         return 0, self.values.shape[0], 0, self.values.shape[1]
 
+    @property
+    def has_long_ticks(self) -> bool:
+        return any(len(label) > 1 for label in self.column_ticks.values())
+
     @cached_property
     def overview(self) -> dict[str, list[Any]]:
         return self.image(self.whole)
@@ -139,7 +143,11 @@ class HeatMap(Plot):
         if self.row_ticks:
             axes.set_yticks(list(self.row_ticks), list(self.row_ticks.values()))
         if self.column_ticks:
-            axes.set_xticks(list(self.column_ticks), list(self.column_ticks.values()), rotation=90)
+            axes.set_xticks(
+                list(self.column_ticks),
+                list(self.column_ticks.values()),
+                rotation=90 * self.has_long_ticks,
+            )
         axes.set(xlim=(0.5, columns + 0.5), ylim=(rows + 0.5, 0.5))
         axes.set(xlabel=self.column_label, ylabel=self.row_label)
         self.scale.draw_bar(axes)
@@ -261,7 +269,7 @@ class HeatMapView(View):
         set_label(main.yaxis[0], plot.row_label)
         set_ticks(main.xaxis[0], plot.column_ticks)
         set_ticks(main.yaxis[0], plot.row_ticks)
-        main.xaxis[0].major_label_orientation = "vertical" if plot.column_ticks else "horizontal"
+        main.xaxis[0].major_label_orientation = "vertical" if plot.has_long_ticks else "horizontal"
         if plot.tracks:
             for band, tracks in zip(self.bands, plot.tracks, strict=True):
                 band.show(tracks)

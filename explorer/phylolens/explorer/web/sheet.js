@@ -19,7 +19,7 @@ const INK = "#1c2733", MUTED = "#5b6878", RULE = "#d3dae3", ACCENT = "#0072b2", 
 const SANS = "11px system-ui, sans-serif", MONO = `"DejaVu Sans Mono", Menlo, Consolas, monospace`
 const FONT_SIZES = [0.25, 0.5, 1, 2, 4, 7, 9, 12, 15], LEGIBLE = 7, GAP = 45
 // From the top: the overview, the ruler, the three tracks, and under the rows the logo.
-const OVERVIEW = 36, RULER = 58, TRACKS = [[58, 92], [96, 114], [118, 136]], TOP = 141, FOOT = 84
+const OVERVIEW = 36, RULER = 58, TRACKS = [[58, 92], [96, 114], [118, 136]], TOP = 141, LOGO = 84, RIVAL = 44
 
 const add = (parent, tag, properties = {}) =>
   parent.appendChild(Object.assign(document.createElement(tag), properties))
@@ -61,6 +61,7 @@ export function sheetIn(element, clicked = null) {
   const readout = add(element, "div", {className: "readout"}), pen = canvas.getContext("2d")
   let family = null, look = null, ancestor = null, overview = null, pointer = null, found = [], hit = 0
   let zoom = FONT_SIZES.indexOf(12), cell = {}, tree = 0, left = 0, waiting = false
+  let marks = null, rival = null, FOOT = LOGO
 
   function resize() {
     if (!family || !scroller.offsetWidth) return
@@ -232,12 +233,56 @@ export function sheetIn(element, clicked = null) {
     })
   }
 
+  // An insertion stands on its branch, and a deletion hangs from it.
+  function triangle(colour, x, y, up) {
+    pen.fillStyle = colour
+    pen.beginPath()
+    for (const [across, away] of [[-3.5, 0], [3.5, 0], [0, 6.5]]) pen.lineTo(x + across, up ? y - away : y + 1 + away)
+    pen.fill()
+  }
+
+  // Events out of sight are pale, and so are all but those of the column under the pointer.
+  function drawMarks([c0, c1], [r0, r1]) {
+    const [low, high] = pointer?.column >= 0 ? [pointer.column, pointer.column + 1] : [c0, c1]
+    for (const strong of [false, true]) marks?.branches.forEach((events, n) => {
+      if (!(family.levels[n] >= r0 - 1 && family.levels[n] <= r1)) return
+      const start = xOfNode(family.parents[n]), length = xOfNode(n) - start, y = Math.floor(yOf(family.levels[n] + 0.5))
+      for (const {inserted, first, last} of events) {
+        if ((last >= low && first < high) != strong || (!strong && cell.down < 6)) continue
+        const x = start + length * (0.1 + 0.8 * (first + last) / 2 / family.width)
+        triangle(marks.colours[inserted] + (strong ? "" : "38"), x, y, inserted)
+      }
+    })
+  }
+
+  function drawRival(columns, top) {
+    const [gap, residue] = rival.colours, floor = top + RIVAL - 3
+    box("#eef1f5", left, floor - 22, xOf(columns[1]) - left, 22)
+    columnsIn(columns, xOf, (c, x, wide) => {
+      const ours = ancestor.row[c], theirs = rival.row[c]
+      if (ours != theirs) box((ours == "-" || theirs == "-" ? gap : residue) + "80", x, top - 18, wide, 32)
+      rival.colours.reduce((y, colour, k) => {
+        const tall = Math.ceil(rival.shares[2 * c + k] / 255 * 21)
+        box(colour, x, y - tall, wide, tall)
+        return y - tall
+      }, floor)
+    })
+    if (cell.size >= LEGIBLE) text(rival.row.slice(...columns), xOf(columns[0]), top + 6, INK, "left", cell.font)
+  }
+
+  function eventsOn(node) {
+    const events = marks?.branches.get(node) ?? []
+    const told = events.slice(0, 5).map(({inserted, first, last, residues}) =>
+      `${inserted ? "gained" : "lost"} ${residues} at ${first + 1}${last > first ? `–${last + 1}` : ""}`)
+    return told.length ? `  ·  its branch ${told.join(", ")}${events.length > 5 ? ` and ${events.length - 5} more` : ""}` : ""
+  }
+
   const stackAt = (c) => [...ancestor.letters]
     .map((letter, k) => [letter, ancestor.shares[c * ancestor.letters.length + k], ancestor.colours[k]])
     .filter(([, byte]) => byte > 2).sort((a, b) => b[1] - a[1])
 
   function drawLogo(columns, bottom) {
-    const tall = FOOT - 28, font = `bold 40px ${MONO}`, glyphs = {}
+    const tall = LOGO - 28, font = `bold 40px ${MONO}`, glyphs = {}
     Object.assign(pen, {font, textAlign: "left", textBaseline: "alphabetic"})
     for (const letter of ancestor.letters) glyphs[letter] = pen.measureText(letter)
     columnsIn(columns, xOf, (c, x, wide) => {
@@ -274,7 +319,7 @@ export function sheetIn(element, clicked = null) {
       if (pointer?.column >= 0) box("#1c273322", xOf(pointer.column), TOP, cell.across, size.down)
       if (pointer?.row >= 0) box("#1c273322", left, yOf(pointer.row), size.across, cell.down)
     })
-    within(0, TOP, left, size.down, () => drawTree(rows))
+    within(0, TOP, left, size.down, () => { drawTree(rows); drawMarks(columns, rows) })
     const label = (words, y, colour) => text(words, left - 8, y, colour, "right")
     label("overview", OVERVIEW / 2)
     label("column", RULER - 10)
@@ -284,9 +329,17 @@ export function sheetIn(element, clicked = null) {
     box(INK, 8, floor + 12, bar, 1)
     text(`${family.scale} subst. per site`, 14 + bar, floor + 13)
     if (ancestor?.row.length != family.width) return
-    within(left, floor, size.across, FOOT, () => drawLogo(columns, floor + FOOT - 21))
+    within(left, floor, size.across, FOOT, () => drawLogo(columns, floor + LOGO - 21))
     label(`${family.names[ancestor.node]}: probability of each residue`, floor + 38, CHOSEN)
-    label("likeliest sequence", floor + FOOT - 10)
+    label("likeliest sequence", floor + LOGO - 10)
+    marks?.colours.forEach((colour, inserted) => {
+      triangle(colour, 82 - 70 * inserted, floor + 58 - 4 * !inserted + 4 * inserted, inserted)
+      text(inserted ? "insertion" : "deletion", 90 - 70 * inserted, floor + 58)
+    })
+    if (rival?.row.length != family.width) return
+    within(left, floor, size.across, FOOT, () => drawRival(columns, floor + LOGO))
+    label(`by ${rival.label}`, floor + LOGO + 6)
+    label("share of all ancestors that differ", floor + LOGO + 30)
   }
 
   function redraw() {
@@ -311,8 +364,8 @@ export function sheetIn(element, clicked = null) {
   }
 
   function describe({row = -1, column = -1, node = -1}) {
-    if (node >= 0) return `${family.names[node]}: the ancestor of ${family.clades[node][1] - family.clades[node][0] + 1} sequences`
-    if (column < 0 && row >= 0) return family.labels[row]
+    if (node >= 0) return `${family.names[node]}: the ancestor of ${family.clades[node][1] - family.clades[node][0] + 1} sequences${eventsOn(node)}`
+    if (column < 0 && row >= 0) return family.labels[row] + eventsOn(family.tips[row])
     if (column < 0) return clicked ? "Click a node for its ancestor, or two names for the Pair explorer." : ""
     const parts = [`Column ${column + 1}`], letter = family.rows[row]?.[column]
     if (letter == "-") parts.push(`${family.labels[row]} gap`)
@@ -387,12 +440,27 @@ export function sheetIn(element, clicked = null) {
       ancestor = data && {...data, shares: bytes(data.shares)}
       redraw()
     },
+    marks(data) {
+      marks = data && {colours: data.colours, branches: new Map()}
+      data?.indels[0].forEach((node, k) => {
+        const [, inserted, first, last, residues] = data.indels.map((values) => values[k])
+        if (!marks.branches.has(node)) marks.branches.set(node, [])
+        marks.branches.get(node).push({inserted, first, last, residues})
+      })
+      redraw()
+    },
+    rival(data) {
+      const grows = !data != !rival
+      rival = data && {...data, shares: bytes(data.shares)}
+      FOOT = LOGO + (rival ? RIVAL : 0)
+      grows ? resize() : redraw()
+    },
   }
 }
 
 export function render({model, el}) {
   const view = sheetIn(el, (name) => model.send_msg(name))
-  for (const part of ["family", "look", "ancestor"]) {
+  for (const part of ["family", "look", "ancestor", "marks", "rival"]) {
     const show = () => view[part](JSON.parse(model[part]))
     model.on(part, show)
     show()

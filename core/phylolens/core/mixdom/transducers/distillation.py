@@ -200,7 +200,8 @@ def distil(model: Model, time: float) -> Distilled:
     """
     time = checked_time(time)
     steps, emissions = pair_transitions(model, time), emission_tables(model, time)
-    kinds, tuples = np.divmod(np.argsort(by_kind(model)), tuple_count(model))
+    order = by_kind(*model.shape[:2])
+    kinds, tuples = np.divmod(np.argsort(order), tuple_count(model))
     single, first = emissions.single[:, tuples], steps.start @ steps.hub @ steps.enter
     visits, inserts, deletes = (
         path_sums(steps, first),
@@ -221,7 +222,7 @@ def distil(model: Model, time: float) -> Distilled:
             through(deletes) * single[:, None],
         ]
     )
-    ending, order = steps.hub @ steps.end, by_kind(model)
+    ending = steps.hub @ steps.end
     arrivals = np.zeros((4, *leaving.shape[1:3], 1 + len(order)))
     arrivals[0, -1, -1] = np.append(steps.start @ ending, first[order])
     arrivals[1:, ..., 0] = leaving @ (steps.leave @ ending)

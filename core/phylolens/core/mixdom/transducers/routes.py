@@ -4,6 +4,8 @@ State 0 is Start as a source and End as a target. The rest are (kind, tuple), wh
 domain type and a fragment type. The singlet HMM is the corner of the kind MM, at time 0.
 """
 
+from functools import cache
+
 import numpy as np
 
 from ...arrays import Floats, Integers
@@ -26,30 +28,32 @@ def tuple_names(model: Model) -> tuple[str, ...]:
     return tuple(f"d{n + 1}f{f + 1}" for n, f in np.ndindex(model.shape[:2]))
 
 
-def by_kind(model: Model) -> Integers:
+def by_kind(domains: int, types: int) -> Integers:
     """For each (kind, tuple), its place among the emitting states of `pair_transitions`."""
-    return np.arange(5 * tuple_count(model)).reshape(-1, 5, model.shape[1]).swapaxes(0, 1).ravel()
+    return np.arange(5 * domains * types).reshape(domains, 5, types).swapaxes(0, 1).ravel()
 
 
-def _places(model: Model) -> tuple[Integers, ...]:
-    emitting = FIRST_EMITTING + by_kind(model)
+@cache
+def _places(domains: int, types: int) -> tuple[Integers, ...]:
+    emitting = FIRST_EMITTING + by_kind(domains, types)
     return np.ix_(np.append(START, emitting), np.append(END, emitting))
 
 
 def step_matrix(model: Model, time: float) -> Floats:
-    return pair_transitions(model, time).matrix[_places(model)]
+    return pair_transitions(model, time).matrix[_places(*model.shape[:2])]
 
 
 def in_plain_order(model: Model, steps: Floats) -> Floats:
     """A table laid out like `step_matrix`, rearranged like `pair_transitions(...).matrix`."""
     plain = np.zeros((len(steps) + 1,) * 2)
-    plain[_places(model)] = steps
+    plain[_places(*model.shape[:2])] = steps
     return plain
 
 
 def route_matrices(model: Model, time: float) -> Floats:
     """(3, states, states), which sum to `step_matrix`. Start and End use the route LEAVE."""
-    pair, order, (domains, types, _) = pair_transitions(model, time), by_kind(model), model.shape
+    domains, types, _ = model.shape
+    pair, order = pair_transitions(model, time), by_kind(domains, types)
     routes = np.zeros((3, 1 + len(order), 1 + len(order)))
     blocks = pair.within.reshape(domains, 5, types, 5, types)
     extend = np.einsum("kl,nfg->nkflg", np.eye(5), model.extension)

@@ -1,0 +1,73 @@
+"""What a reconstruction says happened on each branch, and where two reconstructions differ."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Integers
+from ..errors import InputError
+from ..tree import Tree
+from .aligned import letter_table
+from .presence import Presence
+from .reconstruction import Ancestors
+
+_GAP = ord("-")
+
+
+class Indels(NamedTuple):
+    """Each is a run of residues that one branch gained or lost. Columns count from 0."""
+
+    nodes: Integers  # the lower end of the branch
+    inserted: NDArray[np.bool_]
+    first: Integers
+    last: Integers
+    residues: Integers
+
+
+def indels(tree: Tree, present: Presence) -> Indels:
+    """A run may pass over columns that neither end of its branch has."""
+    here, above = present[:-1], present[tree.parents[:-1]]
+    nodes, columns = np.divmod(np.flatnonzero(here != above), present.shape[1])
+    matches, inserted = (
+        (here & above).cumsum(axis=1, dtype=np.int32)[nodes, columns],
+        here[nodes, columns],
+    )
+    keys = np.column_stack([nodes, matches, inserted])
+    starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
+    lengths = np.diff(starts, append=len(nodes))
+    return Indels(
+        nodes[starts], inserted[starts], columns[starts], columns[starts + lengths - 1], lengths
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    """Tables are (ancestors, columns), in the rows and columns of the first reconstruction."""
+
+    rows: dict[str, str] = field(repr=False)  # the second reconstruction's ancestors
+    gaps: NDArray[np.bool_] = field(repr=False)  # only one of the two has a residue
+    residues: NDArray[np.bool_] = field(repr=False)  # both have one, but not the same
+    compared: int  # the places where either has a residue
+
+
+def disagreement(first: Ancestors, second: Ancestors) -> Disagreement:
+    """If the second has its own alignment, each column goes where most of its residues lie."""
+    if first.tree.names != second.tree.names or not first.rows:
+        raise InputError("only reconstructions of the same ancestors can be compared")
+    ours, theirs = letter_table(first.rows.values()), letter_table(second.rows.values())
+    if second.family.rows != first.family.rows:
+        here, there = (np.nonzero(it.family.observed)[1] for it in (first, second))
+        pairs, votes = np.unique(np.column_stack([there, here]), axis=0, return_counts=True)
+        homes, moved = (
+            dict(pairs[np.argsort(votes, kind="stable")].tolist()),
+            np.full_like(ours, _GAP),
+        )
+        for column, home in homes.items():
+            moved[:, home] = np.where(theirs[:, column] == _GAP, moved[:, home], theirs[:, column])
+        theirs = moved
+    gaps = (ours == _GAP) != (theirs == _GAP)
+    rows = {name: row.tobytes().decode() for name, row in zip(first.rows, theirs, strict=True)}
+    compared = int(((ours != _GAP) | gaps).sum())
+    return Disagreement(rows, gaps, (ours != theirs) & ~gaps, compared)

@@ -1,0 +1,133 @@
+"""`phylolens histories` and `phylolens parent`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from phylolens.core import InputError
+
+from .. import terminal
+from ..pair.commands import Changes
+from ..terminal import AsJson
+from .commands import (
+    Example,
+    File,
+    ModelName,
+    TreeOutput,
+    input_paths,
+    model_of,
+    print_facts,
+    records_of,
+)
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the FASTA here.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(histories)
+    app.command()(parent)
+
+
+def histories(
+    file: File = None,
+    example: Example = None,
+    tree: Annotated[
+        Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
+    ] = None,
+    samples: Annotated[int, typer.Option(min=0, help="Drawn histories, after the best one.")] = 10,
+    width: Annotated[int, typer.Option(help="Configurations kept in each column.")] = 128,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Output = None,
+    model: ModelName = None,
+    changes: Changes = None,
+    tree_output: TreeOutput = None,
+    as_json: AsJson = False,
+) -> None:
+    """The best history of an alignment's gaps, and drawn ones, each with drawn ancestors."""
+    import numpy as np
+
+    from phylolens.core import io
+    from phylolens.core.family.histories import Histories, composite
+    from phylolens.core.tree import format_newick
+
+    from .study import Aligning, Study, is_aligned
+
+    terminal.check_outputs(input_paths(file, model, tree), None, output, tree_output)
+    records, given = records_of(file, example), io.read_tree(tree) if tree else None
+    if len(records) < 2:
+        raise InputError("one sequence has no ancestor to reconstruct")
+    (chosen, _), random = model_of(model, changes, records), np.random.default_rng(seed)
+    with terminal.progress("Summing histories") as progress:
+        placed = Study(Aligning(records, chosen, is_aligned(records)), given).phylogeny(progress)
+        found = composite(chosen, Histories(placed), width, progress)
+        drawn = [found.best(), *(found.sample(samples, random) if samples else [])]
+        names = ["best", *(f"sample{number + 1}" for number in range(samples))]
+        rows = {name: history.rows(random) for name, history in zip(names, drawn, strict=True)}
+
+    flat = {f"{name}/{node}": row for name, own in rows.items() for node, row in own.items()}
+    text = io.format_alignment({**placed.rows, **flat}, "fasta")
+    if output:
+        io.write_whole(output, text)
+    if tree_output:
+        io.write_whole(tree_output, format_newick(placed.tree))
+    if as_json:
+        summary = {
+            "log_likelihood": found.log_likelihood,
+            "exact": found.exact,
+            "width": found.width,
+        }
+        each = {
+            name: {"log_probability": history.log_probability, "ancestors": rows[name]}
+            for name, history in zip(names, drawn, strict=True)
+        }
+        places = {"tree": format_newick(placed.tree).strip(), "rows": placed.rows}
+        sys.stdout.write(terminal.json_text({**summary, **places, "histories": each}))
+    else:
+        note = "" if found.exact else f"or more; the beam's width is {found.width:,}"
+        facts = [
+            ["Log-likelihood", f"{found.log_likelihood:.2f}", note],
+            ["Best history", f"{drawn[0].log_probability:.2f}", ""],
+        ]
+        print_facts(facts, "" if output else text)
+
+
+def parent(
+    file: Annotated[Path, typer.Argument(help="Two sequences.")],
+    times: Annotated[
+        tuple[float, float] | None,
+        typer.Option(help="The two branches' lengths. By default half of the fitted time each."),
+    ] = None,
+    distilled: Annotated[
+        bool, typer.Option("--distilled", help="Use order-1 machines on the branches.")
+    ] = False,
+    width: Annotated[int, typer.Option(help="Ancestors kept at each length.")] = 8,
+    output: Output = None,
+    model: ModelName = None,
+    changes: Changes = None,
+    as_json: AsJson = False,
+) -> None:
+    """The likeliest ancestor of two sequences, with their alignments summed out."""
+    from phylolens.core import io, mixdom
+    from phylolens.core.family.histories import best_ancestor
+
+    terminal.check_outputs(input_paths(file, model), None, output)
+    records = io.read_sequences(file)
+    if len(records) != 2:
+        raise InputError(f"{file.name} must have two sequences, not {len(records):,}")
+    (chosen, _), (left, right) = model_of(model, changes, records), records.values()
+    if times is None:
+        half = mixdom.fit_time(chosen, left, right).time / 2
+        times = half, half
+    found = best_ancestor(chosen, left, right, times, width=width, distilled=distilled)
+    text = f">ancestor\n{found.sequence}\n"
+    if output:
+        io.write_whole(output, text)
+    if as_json:
+        sys.stdout.write(terminal.json_text(asdict(found) | {"times": times}))
+    else:
+        print_facts(
+            [["Log-probability", f"{found.log_probability:.2f}", ""]], "" if output else text
+        )

@@ -1,0 +1,89 @@
+"""The tree methods and the machines, on the command line and the page."""
+
+import json
+import typing
+
+import pytest
+from playwright.sync_api import expect
+
+from phylolens.core import family, io, mixdom
+from phylolens.explorer import FamilyExplorer
+from phylolens.explorer.family.commands import Method
+from tests.browser import fact, type_value, unfold
+
+ROWS = ">a\nMKVLAGE-W\n>b\nMKVLAGE-W\n>c\nMR--AGDPW\n>d\nMRVLAGD-W\n"
+
+
+@pytest.fixture
+def files(tmp_path):
+    (tmp_path / "rows.fa").write_text(ROWS)
+    (tmp_path / "tree.nwk").write_text("((a:0.1,b:0.1):0.2,(c:0.1,d:0.1):0.2);")
+    return tmp_path / "rows.fa", "--tree", tmp_path / "tree.nwk"
+
+
+def test_the_command_offers_every_method():
+    assert list(typing.get_args(Method)) == list(family.METHODS)
+
+
+def test_ancestors_reports_indels_and_a_rival(command, files, tmp_path):
+    outputs = "--indels", tmp_path / "indels.tsv", "--figure", tmp_path / "tree.svg"
+    status, out, _ = command("ancestors", *files, "--compare", "viterbi", "--json", *outputs)
+    found = json.loads(out)
+    assert (status, found["method"], found["rival"]["gaps"]) == (0, "variational", 0)
+    lines = (tmp_path / "indels.tsv").read_text().splitlines()
+    assert lines[1:] == ["c\tdeletion\t3\t4\t2", "c\tinsertion\t8\t8\t1"]
+    assert all(it in (tmp_path / "tree.svg").read_text() for it in ("insertion", "by Progressive"))
+
+
+def test_histories_are_seeded_and_aligned_with_the_tips(command, files):
+    first, again = (command("histories", *files, "--samples", 2)[1] for _ in range(2))
+    rows = io.read_alignment(io.Upload("out", first.encode()))
+    assert first == again
+    assert (len(rows), rows["best/root"].count("-")) == (4 + 3 * 3, 1)
+
+
+def test_parent(command, files, tmp_path):
+    (tmp_path / "two.fa").write_text(">a\nMKVLAGEW\n>b\nMRVLAGEW\n")
+    status, out, _ = command("parent", tmp_path / "two.fa", "--times", 0.5, 0.01, "--distilled")
+    assert (status, out) == (0, ">ancestor\nMRVLAGEW\n")
+    status, _, error = command("parent", files[0])
+    assert (status, "must have two sequences, not 4" in error) == (2, True)
+
+
+def test_distil_and_machine(command, tmp_path):
+    found = json.loads(command("distil", "--model", "dna", "--pairs", 4, "--json")[1])
+    assert found["singlet"]["end"] == pytest.approx(
+        mixdom.distil(mixdom.load("dna"), 1).singlet.end
+    )
+    sizes = json.loads(
+        command("machine", "distilled", tmp_path / "t.fst", "--model", "dna", "--json")[1]
+    )
+    assert len((tmp_path / "t.fst").read_text().splitlines()) == sizes["arcs"] + 1
+    assert (tmp_path / "t.isyms").read_text().split()[:4] == ["<eps>", "0", "A", "1"]
+    assert command("machine", "labelled", tmp_path / "s.dot", "--singlet")[0] == 0
+    assert "between domains" in (tmp_path / "s.dot").read_text()
+    status, _, error = command("machine", "reduced", tmp_path / "r.fst", "--time", -1)
+    assert (status, "time must be" in error) == (2, True)
+
+
+def test_a_large_family_opens_with_the_quickest_method():
+    explorer = FamilyExplorer({f"s{k}": "MKVLAGE" for k in range(201)})
+    assert (explorer.method, FamilyExplorer().method) == ("phylo-hmm", "variational")
+
+
+@pytest.mark.browser
+def test_comparing_methods_and_distilling(page, server):
+    twin = FamilyExplorer()
+    found = family.disagreement(twin.result, twin.study().ancestors(twin.model, "viterbi"))
+    page.goto(f"{server}/family")
+    gained = family.indels(twin.result.tree, twin.result.present).inserted.sum()
+    expect(fact(page, "Indels")).to_contain_text(f"+{gained} ")
+    page.get_by_label("Compare with").select_option(label="Progressive, Viterbi")
+    share = (found.gaps | found.residues).sum() / found.compared
+    expect(fact(page, "Disagreement")).to_have_text(f"{share:.1%}")
+    expect(page.get_by_text("gap differs")).to_be_visible()
+
+    unfold(page, "Distillation: the model with a memory of one residue")
+    type_value(page, "Branch length", 2)
+    loss = mixdom.transducers.distillation_loss(mixdom.distil(twin.model, 2.0))
+    expect(fact(page, "Context saves")).to_contain_text(f"{loss.context_gain:.4f}")
