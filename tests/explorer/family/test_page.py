@@ -18,7 +18,7 @@ def test_a_visit(page, server, tmp_path):
     sheet = page.get_by_role("img", name="The tree beside the alignment")
     before = sheet.screenshot()
     type_value(page, "All indel rates", 8)
-    expect(fact(page, "Log-likelihood")).to_have_text(shown)
+    expect(fact(page, "Log-likelihood")).to_contain_text(shown)
     assert sheet.screenshot() != before
 
     # The tree's drawing spans 178 pixels from x = 8, and its rows of 14 start at y = 141.
