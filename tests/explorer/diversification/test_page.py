@@ -57,9 +57,8 @@ def test_an_edit_breaks_blocks_and_a_nudge_parts_the_twin(page, server):
 
     press(page, "Model")
     expect(page.get_by_text("for all parameter values")).to_be_visible()
-    press(page, "Give it a slider")
     page.get_by_role("combobox", name="New state").select_option("c0")
     press(page, "Give it a slider")
     expect(page.get_by_text("at these values only")).to_be_visible()
-    type_value(page, "q own2", 0.7)
+    type_value(page, "q own1", 0.7)
     expect(page.get_by_role("cell", name="q(a0→c0) = 0.7 but")).to_be_visible()

@@ -8,6 +8,7 @@ import pytest
 from phylolens.core import InputError, io, sse
 from phylolens.core.tree import parse_newick
 from phylolens.explorer import DiversificationExplorer
+from phylolens.explorer.diversification.reports import fixed
 
 TREE = parse_newick("(((a:1,b:1):1,'=c':2):1,(d:2.5,e:2.5):0.5);")
 TRAITS = {"a": "<b>day", "b": "<b>day", "=c": "night", "d": "?", "e": "night"}
@@ -51,10 +52,29 @@ def test_a_model_that_does_not_suit_the_data_changes_nothing():
         explorer.open_address({"model": "model.json"})
 
 
+@pytest.mark.parametrize("name", ["MiSSE", "birth-death", "BiSSE-ness"])
+def test_every_view_draws_after_a_change_of_model(name):
+    explorer = DiversificationExplorer(TREE, TRAITS)
+    explorer.__panel__()
+    explorer.open_model(name)
+    for view in ("model", "congruence", "tree"):
+        explorer.view = view
+        assert not [it.text for it in explorer.messages.values() if it.text and it.is_problem]
+    assert explorer.page.facts.items[0][1] == fixed(explorer.result.log_likelihood)
+
+
+def test_sampling_fractions_outlive_a_change_of_model():
+    explorer = DiversificationExplorer(TREE, TRAITS, sampling_night=0.25)
+    explorer.open_model("MiSSE")
+    assert explorer.knobs.sampling == 0.4
+    explorer.open_model("HiSSE")
+    assert explorer.likelihood.fractions.tolist() == [1, 0.25]
+
+
 def test_a_setup_brings_back_the_data_the_edits_and_the_settings(tmp_path):
     explorer = DiversificationExplorer(TREE, TRAITS, "HiSSE", root="state B_night", nudge=2.0)
-    explorer.constrain("muAnight=muBnight=0")
-    explorer.knobs.lambdaAnight = 0.7
+    explorer.constrain("muA_night=muB_night=0")
+    explorer.knobs.lambdaA_night = 0.7
     explorer.save_setup(tmp_path / "setup.json")
     other = DiversificationExplorer()
     other.open_setup(tmp_path / "setup.json")

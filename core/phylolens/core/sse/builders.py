@@ -41,16 +41,17 @@ def musse(labels: Labels = 3, *, ordered: bool = False, **values: float) -> Mode
 def hisse(labels: Labels = 2, regimes: int = 2, **values: float) -> Model:
     """Beaulieu and O'Meara (2016), with every rate free and no dual transitions.
 
-    States are A0, B0, A1, B1: the letter is the hidden regime.
+    States are A0, B0, A1, B1: the letter is the hidden regime. `qA01` changes the trait within
+    regime A, and `qAB0` changes the regime under trait 0.
     """
-    grid = _grid(labels, regimes)
-    tags = _tags(list(grid))
-    joint = "" if all(len(state) == 2 for state in grid) else "_"
-    rates: dict[Event, str] = {(s, s, s): f"lambda{tags[s]}" for s in grid}
-    rates |= {(s,): f"mu{tags[s]}" for s in grid}
-    for old, new in permutations(grid, 2):
-        if grid[old][0] == grid[new][0] or grid[old][1] == grid[new][1]:
-            rates[old, new] = f"q{tags[old]}{joint}{tags[new]}"
+    grid, tags = _grid(labels, regimes), _tags(labels)
+    rates: dict[Event, str] = {(s,) * 3: _name(f"lambda{r}", tags, t) for s, (r, t) in grid.items()}
+    rates |= {(s,): _name(f"mu{r}", tags, t) for s, (r, t) in grid.items()}
+    for (old, (r, t)), (new, (next_r, next_t)) in permutations(grid.items(), 2):
+        if r == next_r:
+            rates[old, new] = _name(f"q{r}", tags, t, next_t)
+        elif t == next_t:
+            rates[old, new] = _name(f"q{r}{next_r}", tags, t)
     return _model("HiSSE", list(grid), [label for _, label in grid.values()], rates, values)
 
 

@@ -123,8 +123,10 @@ def trait_dependent_twin(model: Model) -> Model:
     Each state has two copies. Every change of the trait also swaps the copy, as in the paper's
     COR8-C, and under the last label every split swaps one daughter's.
     """
-    base = reduce(model, structural=True).model
-    names, label = _copy_names(base, 2), dict(zip(base.states, base.observed, strict=True))
+    reduction = reduce(model, structural=True)
+    base, firsts = reduction.model, (block[0] for block in reduction.partition)
+    names = {state: [f"{it}.1", f"{it}.2"] for state, it in zip(base.states, firsts, strict=True)}
+    label = dict(zip(base.states, base.observed, strict=True))
 
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
         *kept, last = event[1:]

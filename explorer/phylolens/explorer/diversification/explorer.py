@@ -1,5 +1,6 @@
 """The Diversification explorer's state."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -65,6 +66,7 @@ class DiversificationExplorer(Explorer):
     inputs: Data
     base_model: sse.Model
     knobs: Knobs
+    _sampling: dict[str, float]  # outlives a model, so that coming back to it restores them
 
     view = menu(VIEWS, label="View")
     colouring = menu(COLOURINGS, label="Colour by", doc="What the branches show.")
@@ -76,7 +78,6 @@ class DiversificationExplorer(Explorer):
     surface_y = param.Selector(label="Up", doc="The surface's second parameter.")
     surface_span = menu(
         {1.25: "×1.25", 2: "×2", 4: "×4", 10: "×10", 100: "×100"},
-        default=4,
         label="Reach",
         doc="To either side.",
     )
@@ -150,11 +151,16 @@ class DiversificationExplorer(Explorer):
             limits = f"{MAX_STATES} states and {MAX_PARAMETERS:,} parameters"
             raise InputError(f"the page takes up to {limits}, and {model.name} has {found}")
         likelihood = data.likelihood(model)
-        knobs = knobs_for(model, data, self.knobs.sampling() if keep_sampling else {}, self.saved)
+        sampling: dict[str, float] = {}
+        if keep_sampling:
+            present = {it: getattr(self.knobs, it) for it in self.knobs.fractions.values()}
+            sampling = self._sampling | present
+        knobs = knobs_for(model, data, sampling, self.saved)
         if keep_sampling and name and set(knobs.rates) <= set(self.knobs.rates):
             knobs.param.update({it: getattr(self.knobs, it) for it in knobs.rates})
         with self.one_change():
             self.inputs, self.base_model, self.model_name, self.knobs = data, model, name, knobs
+            self._sampling = sampling if set(sampling.values()) != {1} else {}
             self.example = self.example if keep_sampling else None
             self._likelihood, self._axes = ((), likelihood), {}
             self._lumpable: Partition | None = None
@@ -163,10 +169,12 @@ class DiversificationExplorer(Explorer):
             self._offer("root", {label: key for key, label in ROOTS.items()} | certain, 0)
             axes = {symbol(it): it for it in knobs.rates}
             axes = axes if len(axes) == len(knobs.rates) else {it: it for it in knobs.rates}
-            with param.parameterized.discard_events(self):
-                self._offer("surface_x", axes or {"none": ""}, 0, keep=False)
-                self._offer("surface_y", axes or {"none": ""}, 1, keep=False)
-            self.param.trigger("surface_x", "surface_y")
+            self._offer("surface_x", axes or {"none": ""}, 0, keep=False)
+            self._offer("surface_y", axes or {"none": ""}, 1, keep=False)
+            self.param.update({it: self.param[it].default for it in ("surface_x", "surface_y")})
+            # More tips make a narrower peak.
+            reach = 3 - bisect((100, 1500, 5000), len(data.tree.splits))
+            self._offer("surface_span", self.param.surface_span.get_range(), reach, keep_sampling)
             self._offer("nudged", exports.nudge_menu(likelihood), 0, keep=False)
             self.param.update(blocks="", nudge=1.0)
 
@@ -211,7 +219,7 @@ class DiversificationExplorer(Explorer):
         certain = {self.root.removeprefix("state "): 1.0}
         options = {
             "root": self.root if self.root in ROOTS else certain,
-            "sampling": self.knobs.sampling(),
+            "sampling": self.knobs.sampled(),
             "condition_on_survival": self.condition_on_survival,
         }
         known, old = self._likelihood
@@ -265,7 +273,7 @@ class DiversificationExplorer(Explorer):
     @property
     def fits(self) -> dict[str, sse.Fit]:
         """The fits so far to the present data, root, sampling and conditioning, by model."""
-        shared = self.inputs, self.root, self.condition_on_survival, self.knobs.sampling()
+        shared = self.inputs, self.root, self.condition_on_survival, self.knobs.sampled()
         if self._fits[0] != shared:
             self._fits = shared, {}
         return self._fits[1]

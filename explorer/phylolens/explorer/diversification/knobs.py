@@ -1,6 +1,7 @@
 """A model's parameters and its sampling fractions as sliders."""
 
 from collections.abc import Collection, Mapping
+from statistics import harmonic_mean
 
 import param
 
@@ -25,7 +26,7 @@ class Knobs(param.Parameterized):
     def values(self) -> dict[str, float]:
         return {name: float(getattr(self, name)) for name in self.rates}
 
-    def sampling(self) -> dict[str, float]:
+    def sampled(self) -> dict[str, float]:
         return {label: float(getattr(self, name)) for label, name in self.fractions.items()}
 
 
@@ -34,7 +35,7 @@ def symbol(name: str) -> str:
     stem, *parts = name.split("_")
     for word, letter in (("lambda", "λ"), ("mu", "μ")):
         stem = letter + stem[len(word) :] if stem.startswith(word) else stem
-    if len(parts) > 1 and stem in ("λ", "q"):
+    if len(parts) > 1 and stem[:1] in ("λ", "q"):
         return f"{stem} {parts[0]}→{', '.join(parts[1:])}"
     return " ".join([stem, *parts])
 
@@ -42,6 +43,7 @@ def symbol(name: str) -> str:
 def knobs_for(
     model: sse.Model, data: Data, sampling: Mapping[str, float], reserved: Collection[str]
 ) -> Knobs:
+    """`sampling` holds the fractions of earlier sliders, by their names."""
     uses: dict[str, list[str]] = {name: [] for name in model.parameters}
     for event, rate in model.rates.items():
         for name in rate.names:
@@ -66,8 +68,6 @@ def knobs_for(
     for name in rates:
         if hasattr(Knobs, name) or name in (*reserved, *fractions.values(), "rates", "fractions"):
             raise InputError(f"the page keeps the name {quoted(name)}; call the parameter another")
-    known = list(sampling.values())
-    common = known[0] if len(set(known)) == 1 else 1.0
     for label, name in fractions.items():
         declared[name] = Quantity(
             1.0,
@@ -78,4 +78,9 @@ def knobs_for(
             doc="The share of the living species in this state that are in the tree.",
         )
     kind = type("Knobs", (Knobs,), {**declared, "rates": rates, "fractions": fractions})
-    return kind(**{name: sampling.get(label, common) for label, name in fractions.items()})
+    return kind(**{name: sampling.get(name, _overall(sampling)) for name in fractions.values()})
+
+
+def _overall(sampling: Mapping[str, float]) -> float:
+    """For a fraction that has had no slider yet, as on going from BiSSE to MiSSE."""
+    return float(f"{harmonic_mean(list(sampling.values()) or [1.0]):.4g}")

@@ -104,8 +104,8 @@ class RateMatrices(Plot):
         for block in (it for it in self.verdict.partition if len(it) > 1):
             top, colour = self.states.index(block[0]) - 0.5, block_colour(self.verdict, block)
             bottom = top + len(block)
-            spans.append((-0.5, max(self.columns) + 0.5, top + 0.02, bottom - 0.02, colour))
-            spans.append((top, bottom, top, bottom, colour))
+            spans.append((-0.5, max(self.columns) + 0.5, top + 0.05, bottom - 0.05, colour))
+            spans.append((top, bottom, top + 0.05, bottom - 0.05, colour))
         names = ("left", "right", "top", "bottom", "colour")
         return {name: [span[k] for span in spans] for k, name in enumerate(names)}
 

@@ -14,7 +14,7 @@ from ..widgets import control
 from . import pictures, reports
 from .congruence import Trio
 from .matrices import MatricesView, RateMatrices
-from .views import Drawing, PageView
+from .views import Drawing, PageView, button_beside
 
 if TYPE_CHECKING:
     from .page import DiversificationPage
@@ -72,14 +72,12 @@ class ModelView(PageView):
                     layout.row(self.states[0], self.kind, *self.states[1:]),
                     layout.row(
                         self.formula,
-                        widgets.button("Set", self._set).clone(align="end"),
-                        widgets.button("Give it a slider", self._free).clone(align="end"),
+                        button_beside("Set", self._set),
+                        button_beside("Give it a slider", self._free),
                     ),
                     layout.row(
                         self.transform,
-                        widgets.button("Transform", self._transform).clone(
-                            align="end", max_width=120
-                        ),
+                        button_beside("Transform", self._transform, 120),
                     ),
                     messages["edit"],
                     width=400,

@@ -145,7 +145,7 @@ class DiversificationPage:
 
     def _open_named(self, name: str) -> None:
         self.attempt("model", lambda: self.explorer.open_model(name))
-        if sse.files.is_standard(name):
+        if sse.files.is_standard(name) and self.explorer.model_name == name:
             self._fit_unasked()
 
     def _open_column(self, column: str) -> None:

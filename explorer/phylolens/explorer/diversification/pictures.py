@@ -35,7 +35,7 @@ def tree_plot(likelihood: sse.Likelihood, found: sse.Ancestry, colouring: str) -
         rates, readout = state_rates(model, colouring), found.rates(colouring)
         low, high = float(rates.min()), float(rates.max())
         high = high if high - low > 1e-9 * abs(high) else low
-        scale = ColourScale(f"expected {colouring} rate", low, high, VIRIDIS[:236])
+        scale = ColourScale(f"expected {colouring} rate", low, high, VIRIDIS[:212])
         values, title = readout, f"Expected {colouring} rate"
     else:
         by_trait = colouring == "trait" and len(model.labels) > 1

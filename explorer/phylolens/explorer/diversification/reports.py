@@ -26,9 +26,11 @@ def headline(likelihood: sse.Likelihood, value: float, fit: sse.Fit | None) -> l
     verdict, at_best = sse.dependence(model), fit and fit.parameters == model.parameters
     best = "" if not fit else "the maximum" if at_best else f"maximum {fixed(fit.log_likelihood)}"
     dependent = "dependent" if verdict else "independent" if model.labels[1:] else "free"
+    shares = dict.fromkeys(f"{100 * share:.3g}%" for share in likelihood.fractions)
+    sampled = f", {'/'.join(shares)} sampled" if likelihood.fractions.min() < 1 else ""
     return [
         ["Log-likelihood", fixed(value), best],
-        ["Tips", f"{len(tree.tree.tips):,}", f"root age {tree.height:.4g}"],
+        ["Tips", f"{len(tree.tree.tips):,}", f"root age {tree.height:.4g}{sampled}"],
         ["States", str(size), "irreducible" if smallest == size else f"reducible to {smallest}"],
         ["Parameters", str(len(model.parameters)), ""],
         ["The model is", f"trait-{dependent}", ", ".join(verdict.evidence)],

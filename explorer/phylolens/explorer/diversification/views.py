@@ -26,6 +26,13 @@ _DRAG_PAUSE = 0.15
 _MOST_TIPS_COMPARED_UNASKED = 2000
 
 
+def button_beside(label: str, clicked: Callable[[], None], widest: int | None = None) -> Any:
+    """A button that lines up with a labelled box in its row."""
+    button = widgets.button(label, clicked)
+    button.param.update(align="end", max_width=widest)
+    return button
+
+
 class PageView:
     """One of the switch's views. It is built when it is first shown."""
 
@@ -68,7 +75,7 @@ class TreeAndSurface(PageView):
     def follow(self, likelihood: sse.Likelihood) -> Drawing:
         explorer, colouring = self.explorer, self.explorer.colouring
         fit, known = explorer.present_fit, explorer.intervals
-        intervals = known[1] if known and known[0] is fit else {}
+        intervals = known[1] if known and known[0] is fit else None
         self.fitted.text = (
             reports.fit_line(fit) if fit else "Press Fit for estimates and intervals."
         )
@@ -156,7 +163,7 @@ class ComparisonView(PageView):
             self.choices,
             layout.row(
                 control(self.explorer, "criterion", sizing_mode=None, width=100),
-                widgets.button("Fit and compare", self.compare).clone(align="end", max_width=180),
+                button_beside("Fit and compare", self.compare, 180),
             ),
             self.explorer.messages["comparison"],
             self.table,
@@ -172,7 +179,7 @@ class ComparisonView(PageView):
                 it for it in inputs.suitable_models(data) if (it in inputs.TRAIT_FREE) != has_trait
             ]
             usual = inputs.usual_rivals(data) if has_trait else inputs.TRAIT_FREE
-            placing = {"sizing_mode": None, "width": 140}
+            placing = {"sizing_mode": None, "width": 152}
             self._boxes = {
                 it: widgets.Checkbox(label=inputs.model_label(it), value=it in usual, **placing)
                 for it in names
