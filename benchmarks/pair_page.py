@@ -12,14 +12,14 @@ from tests.browser import chromium, served
 TARGET = 3
 
 # Make a change, then look at each frame until the heat map's pixels are new and not blank.
-_TIME_ONE_CHANGE = """async ([label, value]) => {
+_TIME_ONE_CHANGE = """async ([label, value, corner]) => {
   const all = (root) => [...root.querySelectorAll("*")].flatMap(
     (node) => node.shadowRoot ? [node, ...all(node.shadowRoot)] : [node])
   let canvas = null
   const pixels = () => {
     if (!canvas?.isConnected || canvas.height < 400)
       canvas = all(document).find((node) => node.tagName == "CANVAS" && node.height > 400)
-    const data = canvas?.getContext("2d").getImageData(150, 80, 120, 120).data ?? []
+    const data = canvas?.getContext("2d").getImageData(...corner, 120, 120).data ?? []
     return new Set(data).size > 20 ? data.reduce((sum, byte) => (sum * 31 + byte) | 0, 0) : null
   }
   const box = all(document).find((node) => node.ariaLabel == `${label} value`)
@@ -35,11 +35,11 @@ _TIME_ONE_CHANGE = """async ([label, value]) => {
 }"""
 
 
-def latency(page, label, pause):
+def latency(page, label, pause, corner=(150, 80)):
     """The median, in milliseconds, over 20 changes."""
     times = []
     for step in range(23):
-        times.append(page.evaluate(_TIME_ONE_CHANGE, [label, 0.6 + step / 50 + step % 2]))
+        times.append(page.evaluate(_TIME_ONE_CHANGE, [label, 0.6 + step / 50 + step % 2, corner]))
         time.sleep(pause)
     return statistics.median(times[3:])
 

@@ -14,7 +14,7 @@ def main():
         for example in ("spurs", "large"):
             page = browser.new_page(viewport={"width": 1440, "height": 1000})
             start = time.perf_counter()
-            page.goto(f"{address}/diversification?example={example}&colouring=trait")
+            page.goto(f"{address}/diversification?example={example}")
             tips = fact(page, "Tips").inner_text(timeout=120_000).split("root")[0]
             first = time.perf_counter() - start
             page.get_by_text("points, on the").wait_for(timeout=120_000)

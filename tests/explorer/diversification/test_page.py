@@ -61,4 +61,4 @@ def test_an_edit_breaks_blocks_and_a_nudge_parts_the_twin(page, server):
     press(page, "Give it a slider")
     expect(page.get_by_text("at these values only")).to_be_visible()
     type_value(page, "q own1", 0.7)
-    expect(page.get_by_role("cell", name="q(a0→c0) = 0.7 but")).to_be_visible()
+    expect(page.get_by_role("cell", name="q(a0→c0) = 0.7 but q(b0→d0)")).to_be_visible()
