@@ -36,7 +36,7 @@ def workbook():
     "content",
     [
         BODY,
-        "bird,diet\n" + BODY,
+        "bird,diet\n" + BODY.replace("1.0", "1.000e+00").replace(",0", ",０"),
         "Table S1: diet of birds, 2020\n\nSpecies,Diet\n" + BODY + ",\n",
         "sep=;\nspecies;state\n" + BODY.replace(",", ";").replace(".", ","),
         ("species\tstate\r\n" + BODY.replace(",", "\t")).encode("utf-16"),
@@ -67,9 +67,10 @@ def test_a_column_can_be_chosen():
         ("species,state\na,0\nb,0,1\n", None, "row of 'b' has more cells"),
         ('species,state\na,"0\nb,1\n', None, "quote|needs a column"),
         ("a\nb\nc\n", None, "needs a column"),
+        ("species,state\na,0\nb,#REF!\n", None, "'b' is the error '#REF!'"),
         (workbook()[:900], None, "damaged"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_mistakes_are_named(content, column, cause):
     with pytest.raises(InputError, match=cause):

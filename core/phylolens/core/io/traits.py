@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from io import StringIO
+from unicodedata import normalize
 
 from ..errors import InputError, quoted
 from ..tree import name_key
@@ -59,6 +60,8 @@ class TraitTable:
         states = self.columns[column if column in self.columns else alike[0]]
         seen: dict[str, str] = {}
         for name, state in zip(self.species, states, strict=True):
+            if state.startswith("#") and state.endswith(("!", "?")):
+                raise InputError(f"the state of {quoted(name)} is the error {quoted(state)}")
             if (earlier := seen.setdefault(name_key(name), state)) != state:
                 found = f"{quoted(earlier)} and {quoted(state)}"
                 raise InputError(f"{quoted(name)} has two rows that disagree: {found}")
@@ -85,10 +88,14 @@ def format_traits(traits: Mapping[str, str]) -> str:
 
 def tidy_state(value: object) -> str:
     """A cell as a state: 1.0 is "1", and every spelling of unknown is "?"."""
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else normalize("NFKC", str(value)).strip()
     if text.casefold() in _UNKNOWN_WORDS:
         return UNKNOWN
-    return whole[1] if text[-1] == "0" and (whole := re.fullmatch(r"(-?\d+)[.,]0+", text)) else text
+    # Without a point or an exponent, as in the range code 01, digits stay as they are.
+    if re.fullmatch(r"-?\d{1,9}([.,]\d+|([.,]\d*)?[eE][+-]\d\d)", text):
+        number = float(text.replace(",", "."))
+        return str(int(number)) if number.is_integer() else text
+    return text
 
 
 def _heading(cell: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from ..errors import InputError, quoted
 
 def name_key(name: str) -> str:
     """The form in which names are compared, since Newick writes a space as an underscore."""
-    return name.strip().replace(" ", "_")
+    return "_".join(normalize("NFC", name).split())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
