@@ -17,7 +17,7 @@ from .comparison import Comparison
 from .evidence import Evidence
 from .strips import Indices
 
-COEFFICIENTS = np.array([-0.531, 1.075, -0.433, -0.139, 0.439, -0.85, -1.89, 3.677, -0.12, 0.403])
+COEFFICIENTS = np.array([-2.662, 2.439, 0.095, -0.405, 0.238, -1.956, -2.628, 3.892, -0.2, 0.286])
 _FLOOR = 0.003  # stands for a match that was too faint to keep
 _RESIDUES_AT_ONCE = 200_000
 

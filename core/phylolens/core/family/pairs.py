@@ -1,7 +1,8 @@
 """Each pair's time and sparse match posteriors.
 
 A *scout*, which is the model cut down to one kind of state, looks at the whole lattice. Its
-expected counts give the time, and its matches give the band in which the full model then runs.
+matches give a band and a first time. In that band the full model's Forward-Backward then takes
+turns with Newton's method on the expected counts, until the time settles.
 """
 
 import math
@@ -21,8 +22,7 @@ from .sites import class_frequencies, substitution_rate
 from .strips import Indices, Machine, Matches, Sweeper, band_around, machine, whole_band
 from .times import newton_time, time_table
 
-LEAST_POSTERIOR = 0.01
-_LEAST_SCOUTED, _BAND_MARGIN = 0.002, 4
+_LEAST_KEPT, _LEAST_SCOUTED, _BAND_MARGIN = 0.01, 0.002, 4
 _WHOLE_LATTICE_CELLS, _ANCHOR_MARGIN = 25_000_000, 200
 
 # The scout only has to miss nothing, so its gaps are cheap: fragments of 2.5 residues, and
@@ -32,6 +32,7 @@ _SCOUT = Indels(
 )
 _SCOUT_TIME, _DNA_SCOUT_TIME = 1.5, 0.5
 _SHORTEST_TIME = 0.02  # identical residues do not show that a pair has had no time for indels
+_MOST_PASSES, _SETTLED = 3, 0.08  # a change in the logarithm of time
 _TIME_STEP = 0.02  # pairs whose times are this close, in ratio, share their tables
 
 
@@ -54,20 +55,26 @@ def _machine(model: Model, step: int) -> Machine:
 
 def compare(model: Model, pairs: Sequence[tuple[Integers, Integers]]) -> list[Matches]:
     """The posteriors of each pair of coded sequences, at its own time."""
-    sweeper, scout, table, found = Sweeper(), _scout(model), time_table(model), []
-    size, shortest = len(model.alphabet.symbols), _SHORTEST_TIME / substitution_rate(model)
-    for x, y in pairs:
-        if len(x) * len(y) <= _WHOLE_LATTICE_CELLS:
-            band = whole_band(len(x), len(y))
-        else:
-            anchors = _anchors(x, y, len(model.alphabet.residues))
-            band = band_around(*anchors, len(x), len(y), _ANCHOR_MARGIN)
-        first, second, chance = sweeper.matches(scout, x, y, band, _LEAST_SCOUTED)
-        counts = np.bincount(x[first] * size + y[second], chance, size * size).astype(float)
-        time = max(newton_time(table, counts), shortest)
-        band = band_around(first, second, len(x), len(y), _BAND_MARGIN)
-        full = _machine(model, round(math.log(time) / _TIME_STEP))
-        found.append(sweeper.matches(full, x, y, band, LEAST_POSTERIOR))
+    sweeper = Sweeper()
+    return [_compare_one(model, sweeper, x, y) for x, y in pairs]
+
+
+def _compare_one(model: Model, sweeper: Sweeper, x: Integers, y: Integers) -> Matches:
+    if len(x) * len(y) <= _WHOLE_LATTICE_CELLS:
+        band = whole_band(len(x), len(y))
+    else:
+        anchors = _anchors(x, y, len(model.alphabet.residues))
+        band = band_around(*anchors, len(x), len(y), _ANCHOR_MARGIN)
+    found = sweeper.matches(_scout(model), x, y, band, _LEAST_SCOUTED)
+    band = band_around(found.first, found.second, len(x), len(y), _BAND_MARGIN)
+    table, size, used = time_table(model), len(model.alphabet.symbols), math.inf
+    for _ in range(_MOST_PASSES):
+        counts = np.bincount(x[found.first] * size + y[found.second], found.chance, size * size)
+        time = max(newton_time(table, counts.astype(float)), _SHORTEST_TIME / table.rate)
+        if abs(math.log(time) - used) < _SETTLED:
+            break
+        used = math.log(time)
+        found = sweeper.matches(_machine(model, round(used / _TIME_STEP)), x, y, band, _LEAST_KEPT)
     return found
 
 

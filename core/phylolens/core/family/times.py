@@ -27,12 +27,14 @@ class TimeTable(NamedTuple):
     log_times: Floats
     slopes: Floats  # (times, symbols²)
     curvatures: Floats
+    rate: float  # substitutions per site in a unit of time
 
 
 @lru_cache(4)
 def time_table(model: Model) -> TimeTable:
     log_times = np.arange(math.log(_SHORTEST), math.log(_LONGEST), _STEP)
-    log_times -= math.log(substitution_rate(model))
+    rate = substitution_rate(model)
+    log_times -= math.log(rate)
     size, weights = len(model.alphabet.symbols), class_frequencies(model)
     unchanged, basis, rates = model.spectrum
     basis = basis[..., :size]
@@ -43,7 +45,7 @@ def time_table(model: Model) -> TimeTable:
     joint[joint < 1e-30] = np.inf  # a pair that cannot occur says nothing about time
     slopes = (decay * np.exp(decay)) @ terms / joint
     curvatures = (decay * (1 + decay) * np.exp(decay)) @ terms / joint - slopes**2
-    return TimeTable(log_times, slopes, curvatures)
+    return TimeTable(log_times, slopes, curvatures, rate)
 
 
 @inline
