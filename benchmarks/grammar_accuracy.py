@@ -71,7 +71,7 @@ def scores(structural, plain, example):
     return [*aligned, *np.mean(folds, axis=0)]
 
 
-def main(folder, count="15", recipe="tkfstack"):
+def main(folder, count="12", recipe="tkfstack"):
     families = {path.stem: grammar.read_family(path) for path in sorted(Path(folder).glob("*.sto"))}
     print(f"{'':22}", *(f"{it:>8}" for it in COLUMNS))
     table = []

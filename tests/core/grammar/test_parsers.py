@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phylolens.core import InputError, ctmc, grammar, mixdom
-from phylolens.core.grammar import recipes
+from phylolens.core.grammar import envelopes, recipes
 from tests.core.grammar.oracle import MAKERS, markov_mixdom, probability, tiny
 
 every_recipe = pytest.mark.parametrize("name", MAKERS)
@@ -150,12 +150,17 @@ def test_the_normal_rules_have_no_empty_or_unit_rule_and_the_same_language():
     assert model.nullability["loop"] == pytest.approx(probability(model, ""))
 
 
-def test_envelopes_keep_nearly_all_of_the_probability_in_few_cells():
+def test_envelopes_keep_nearly_all_of_the_probability_in_few_cells(monkeypatch):
     pair, (x, y) = grammar.load("tkfstack").evolve(0.7), (it[4:28] for it in HAIRPINS)
     exact, quick = (grammar.posteriors(pair, x, y, cutoff=it) for it in (0, grammar.CUTOFF))
     assert math.log(0.99) < quick.log_likelihood - exact.log_likelihood < 0
     assert quick.cells < exact.cells / 4
     assert np.abs(quick.pair_posterior_x - exact.pair_posterior_x).max() < 0.01
+
+    monkeypatch.setattr(envelopes, "_CELLS_PER_LETTER", quick.cells / 500)  # so it takes rounds
+    refined = grammar.posteriors(pair, x, y)
+    assert math.log(0.9) < refined.log_likelihood - exact.log_likelihood < 0
+    assert refined.cells < quick.cells / 4
 
 
 def test_a_pair_of_trnas_folds_as_a_cloverleaf():

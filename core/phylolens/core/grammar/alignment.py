@@ -10,10 +10,12 @@ from ..arrays import Floats, Integers, read_only
 from ..compute.jit import kernel
 from ..compute.optimise import maximise_on_grid
 from ..compute.threads import Progress
+from ..errors import collecting_notices
 from ..mixdom.decode import most_accurate_steps
 from ..pairwise import GAP, Alignment
 from .chart import Chart
-from .envelopes import charted, check_exact, exact, guide_at, guide_for, needs_envelopes
+from .envelopes import charted, check_exact, exact, needs_envelopes
+from .guide import guide_at, guide_for
 from .model import CUTOFF, Grammar
 from .parses import brackets
 from .parsing import Posteriors, encoded, posteriors
@@ -129,7 +131,7 @@ def align(
 def fit_time(
     grammar: Grammar, x: str, y: str, *, cutoff: float = CUTOFF, progress: Progress | None = None
 ) -> float:
-    """The likeliest time, to about 2%. Within envelopes the search uses narrow, fixed ones."""
+    """The likeliest time, to 2%. A context-free grammar is scored in narrow, fixed envelopes."""
     pair = grammar.evolve(1.0)
     codes = encoded(pair, x, y)
     needs_envelopes(pair, codes, cutoff)
@@ -143,7 +145,8 @@ def fit_time(
     if not pair.is_regular:
         # Structure can show a likeness that the guide misses, so it may not call them unrelated.
         near, _ = maximise_on_grid(by_guide, grid[:-2], tolerance=0.1)
-        chart = charted(grammar.evolve(math.exp(near)), codes, _ROUGH_CUTOFF, keep=False)
+        with collecting_notices():  # these envelopes are meant to be rough
+            chart = charted(grammar.evolve(math.exp(near)), codes, _ROUGH_CUTOFF, keep=False)
         chart.need_parse()
         grid = [near - 2, near - 0.5, near + 0.5, near + 2.3]
 

@@ -107,8 +107,8 @@ def scored(
     totals = counts.cumsum()
     fitting = max(int(np.searchsorted(totals, most, "right")), 1)
     if fitting < _BINS:
-        floor = -(fitting - 1e-9) / _BINS_PER_NAT
-    chosen = np.zeros((3, FIRST_CELL + totals[fitting - 1] + 1), dtype=np.int64)
+        return scored(cutpoints, spans, -(fitting - 1e-9) / _BINS_PER_NAT)
+    chosen = np.zeros((3, FIRST_CELL + totals[-1] + 1), dtype=np.int64)
     count = _select(points, scores, *spans, floor, counts, chosen)
     return Envelope(points, points, *chosen[:, : count + 1]), floor
 

@@ -111,7 +111,9 @@ class Chart:
             cause = "" if self.packed.shapes else ", because no part of it emits letters yet"
             raise NoParse(f"this grammar cannot produce the {what}{cause}")
 
-    def usage(self, counting: bool = False, progress: Progress | None = None) -> Usage:
+    def usage(
+        self, counting: bool = False, progress: Progress | None = None, negligible: float = 1e-20
+    ) -> Usage:
         """Run Outside."""
         self.need_parse()
         packed, program, table, (rows, columns) = (
@@ -138,7 +140,7 @@ class Chart:
         slopes.values[self.cells.offset[self.root] + packed.start] = 1 / self._mantissa
         for past in range(self.root + 1, FIRST_CELL, -_CHUNK):
             first = max(past - _CHUNK, FIRST_CELL)
-            outside(*self._arguments, slopes, first, past, counting)
+            outside(*self._arguments, slopes, first, past, counting, negligible)
             if progress:
                 progress(1 - first / (self.root + 1))
         rules = self._rule_counts(slopes) if counting else np.zeros(0)

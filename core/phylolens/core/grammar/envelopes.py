@@ -2,32 +2,36 @@
 
 A sequence-only pair grammar says how likely each cutpoint is, and the singlet grammar says how
 likely each span of each sequence is to be the yield of a nonterminal. A cell needs all four.
+For a distant pair these are vague, so a small envelope is parsed first and its own posteriors
+choose the next.
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Integers, non_negative_number
 from ..compute.threads import Progress
 from ..errors import InputError, notify
 from . import cells
 from .cells import MAX_BYTES, Envelope, check_size
-from .chains import Chain
 from .chart import Chart
-from .elaborations import Step
+from .guide import guide_at
 from .layout import FIRST_CELL
-from .model import Grammar, Language, PairGrammar, from_steps
-from .parts import Links
+from .model import CUTOFF, Grammar, Language, PairGrammar
 from .program import Codes, Packed
 
 MAX_CONTEXT_FREE_LETTERS = 600  # in each sequence of a pair
 _MAX_CUTPOINTS = 7000
 _ALWAYS_EXACT = 10_000  # cells; choosing among fewer takes longer than visiting them all
-_MAX_ENVELOPE_SPLITS = 3e8
+_CELLS_PER_LETTER, _SPLITS_PER_CELL = 700, 300  # a round's budget, at the default cutoff
+_MOST_ROUNDS, _SETTLED = 5, 1.0  # rounds go on while they gain this many nats
+_FADE, _SPREAD = 0.1, 0.03
 _UNSHARED_FORK = 1e-3
 NO_LETTERS = np.zeros(0, dtype=np.int64)
+
+Scores = list[Floats]  # log probabilities of the cutpoints, of the spans of x and of those of y
 
 
 def check_exact(packed: Packed, codes: Codes, keep: bool = True) -> None:
@@ -87,57 +91,50 @@ def _log(probabilities: Floats) -> Floats:
     return np.log(np.clip(probabilities, 1e-300, 1))
 
 
-def pruned(
-    pair: PairGrammar, cutpoints: Floats, folds: tuple[Floats, Floats], cutoff: float
-) -> Envelope:
+def _within(packed: Packed, scores: Scores, cutoff: float, most: float) -> tuple[Envelope, bool]:
+    """The best cells down to the cutoff, at most `most` of them, and whether that is all."""
+    cutpoints, *spans = scores
     floor = wanted = math.log(cutoff)
-    if cutpoints.size > _MAX_CUTPOINTS:
-        least = np.partition(cutpoints.ravel(), -_MAX_CUTPOINTS)[-_MAX_CUTPOINTS]
-        floor = max(floor, min(least, -1.0))
-    most = 0.6 * MAX_BYTES / cells.cell_bytes(pair.packed.program, 2)  # wide cells take more
-    envelope, floor = cells.scored(cutpoints, folds, floor, most)
-    if len(pair.packed.forks) and envelope.splits > _MAX_ENVELOPE_SPLITS:
-        most = len(envelope) * math.sqrt(_MAX_ENVELOPE_SPLITS / envelope.splits)
-        envelope, floor = cells.scored(cutpoints, folds, floor, most)
-    if floor > wanted + math.log(10):
-        notify(
-            f"the envelopes were narrowed to a cutoff of {math.exp(floor):.0e} to fit time and "
-            "memory, so unlikely alignments count for less than they should"
-        )
-    return envelope
+    most = min(most, 0.6 * MAX_BYTES / cells.cell_bytes(packed.program, 2))  # wide cells take more
+    # The index of cells grows as the square of the cutpoints.
+    count = min(int(7 * math.sqrt(most)) + sum(cutpoints.shape), _MAX_CUTPOINTS)
+    if crowded := (cutpoints >= floor).sum() > count:
+        least = np.partition(cutpoints.ravel(), -count)[-count]
+        cutpoints = np.where(cutpoints > least, cutpoints, -np.inf)
+    envelope, floor = cells.scored(cutpoints, (spans[0], spans[1]), floor, most)
+    if len(packed.forks) and envelope.splits > _SPLITS_PER_CELL * most:
+        most = len(envelope) * math.sqrt(_SPLITS_PER_CELL * most / envelope.splits)
+        envelope, floor = cells.scored(cutpoints, (spans[0], spans[1]), floor, most)
+    return envelope, floor == wanted and not crowded
 
 
-@lru_cache(maxsize=8)
-def guide_for(grammar: Grammar) -> Grammar:
-    """A sequence-only grammar with the same mean rates of substitution and of indels."""
-    letters = len(grammar.alphabet.residues)
-    flux, shares = np.zeros((letters, letters)), np.full(letters, 1e-9)
-    for name, site in grammar.sites.items():
-        chain, width = grammar.chains[site.chain], site.left + site.right
-        for digits in np.indices([letters] * width).reshape(width, -1):
-            spells = np.eye(letters)[digits]
-            flux += grammar.visits[name] * spells.T @ chain.flux @ spells
-            shares += grammar.visits[name] * chain.equilibrium @ spells
-    length = shares.sum()
-    deaths = sum(
-        grammar.visits[part.children[0]]
-        / grammar.parts[part.children[0]].repeats
-        * part.deletion_rate
-        for part in grammar.parts.values()
-        if isinstance(part, Links)
+def _refined(first: Scores, chart: Chart, progress: Progress | None) -> Scores:
+    """The chart's own posteriors, spread to their neighbours, over the faded first scores."""
+    usage = chart.usage(progress=progress, negligible=1e-8)
+    envelope, inner = chart.envelope, slice(FIRST_CELL, -1)
+    (i, k), (j, m) = (
+        envelope.starts[:, envelope.start[inner]],
+        envelope.ends[:, envelope.end[inner]],
     )
-    # Even a grammar with almost no indels must leave the guide free to try some.
-    rate = min(2.5 * deaths / length + 0.01, 1e3)
-    exchange = np.minimum(flux * length / np.outer(shares, shares) + 1e-3, 1e5)
-    rates = {"insertion_rate": 0.98 * rate, "deletion_rate": rate}
-    steps: list[Step] = [
-        {"step": "links", "part": "sequence", "link": "link", **rates},
-        {"step": "emit", "part": "link", "chain": "mean"},
-        {"step": "mix", "part": "link", "components": {"short": 0.9, "long": 0.1}},
-        {"step": "fragments", "part": "link", "extension": [[0.4, 0], [0, 0.9]]},
+
+    def summed(rows: Integers, columns: Integers, values: Floats, like: Floats) -> Floats:
+        height, width = like.shape[:2]
+        table = np.bincount(rows * width + columns, values[inner], height * width)
+        return table.reshape(height, width)
+
+    cutpoints = np.maximum(*(summed(*it, usage.cells, first[0]) for it in ((i, k), (j, m))))
+    spans = [
+        np.dstack([summed(*ends, it, like) for it in (usage.cells, usage.leads)])
+        for ends, like in (((i, j), first[1]), ((k, m), first[2]))
     ]
-    mean = Chain((exchange + exchange.T) / 2, shares / length)
-    return from_steps(steps, grammar.alphabet, {"mean": mean})
+    scores = []
+    for found, old in zip([cutpoints, *spans], first, strict=True):
+        padded = np.pad(found, [(1, 1), (1, 1), (0, 0)][: found.ndim])
+        near = sliding_window_view(padded, (3, 3), (0, 1)).max(axis=(-1, -2))
+        scores.append(np.maximum(_log(np.maximum(found, _SPREAD * near)), old + math.log(_FADE)))
+    for table in scores[1:]:
+        table[np.diag_indices(len(table))] = 0
+    return scores
 
 
 def charted(
@@ -149,22 +146,36 @@ def charted(
     keep: bool = True,
     best: bool = False,
 ) -> Chart:
-    """Inside over the cells that `cutoff` leaves, or over more if those hold no parse."""
+    """Inside over the cells that `cutoff` leaves, in rounds if those would be too many."""
     packed = language.packed_for_best if best else language.packed
     if not needs_envelopes(language, codes, cutoff):
         return Chart(packed, codes, exact(packed, codes, keep), progress, keep)
     assert isinstance(language, PairGrammar)
     grammar = language.singlet
-    cutpoints = cutpoint_scores(guide_at(grammar, language.time), codes)
-    folds = fold_scores(grammar, codes[0]), fold_scores(grammar, codes[1])
-    for power in (1, 2, 4):
-        envelope = pruned(language, cutpoints, folds, max(cutoff**power, 1e-100))
+    scores = first = [
+        cutpoint_scores(guide_at(grammar, language.time), codes),
+        *(fold_scores(grammar, it) for it in codes),
+    ]
+    budget = _CELLS_PER_LETTER * sum(map(len, codes)) * (CUTOFF / cutoff) ** 0.35
+    envelope, whole = _within(packed, first, cutoff, 3 * budget)
+    if whole:
         chart = Chart(packed, codes, envelope, progress, keep)
         if chart.log_probability > -math.inf:
+            return chart
+
+    waiting = progress and (lambda _: progress(math.nan))
+    reached, cutoff = -math.inf, cutoff / 10
+    for _ in range(_MOST_ROUNDS):
+        chart = Chart(language.packed, codes, _within(packed, scores, cutoff, budget)[0], waiting)
+        if chart.log_probability == -math.inf:
+            budget, cutoff = 4 * budget, max(cutoff**2, 1e-100)
+            continue
+        scores, gain = _refined(first, chart, waiting), chart.log_probability - reached
+        reached = chart.log_probability
+        if gain < _SETTLED:
             break
+    del chart
+    chart = Chart(packed, codes, _within(packed, scores, cutoff, 2 * budget)[0], progress, keep)
+    if not best and chart.log_probability > reached + _SETTLED:
+        notify("the envelopes had not settled, so wider ones may find a better alignment")
     return chart
-
-
-@lru_cache(maxsize=32)
-def guide_at(grammar: Grammar, time: float) -> PairGrammar:
-    return guide_for(grammar).evolve(time)

@@ -23,8 +23,6 @@ from .recurrence import (
     stored_value,
 )
 
-_NEGLIGIBLE = 1e-20  # a cell's posterior; a billion of them move no printed digit
-
 
 @inline
 def _collect_from_forks(grammar: Program, cells: Cells, slopes: Outside, cell: int) -> None:
@@ -118,9 +116,12 @@ def _through_emissions(
 @kernel
 def outside(
     program: Program, coded: Text, envelope: Cells, table: Inside, derivatives: Outside,
-    first: int, past: int, counting: bool,
+    first: int, past: int, counting: bool, negligible: float,
 ) -> None:  # fmt: skip
-    """Inside's derivative, from the cell before `past` down to `first`."""
+    """Inside's derivative, from the cell before `past` down to `first`.
+
+    A cell whose posterior is below `negligible` passes nothing on to its children.
+    """
     align_stack()
     grammar, text, cells = spans_of(program), spans_of(coded), spans_of(envelope)
     chart, slopes = spans_of(table), spans_of(derivatives)
@@ -142,7 +143,7 @@ def outside(
         for symbol in range(stored):
             posterior += mine[symbol] * values[symbol]
         slopes.cell_posterior[cell] = posterior
-        if posterior < _NEGLIGIBLE:
+        if posterior < negligible:
             continue
 
         clear(chart.heads, grammar.heads[1])

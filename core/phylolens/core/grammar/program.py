@@ -56,7 +56,11 @@ class Packed:
         self._single = ~(in_x & in_y)
         self.stored = self._both_first(form.kept)
         self.heads = self._both_first(np.unique(form.heads[form.emits | form.forks]))
-        order = {at: (_shape(it), self._single[form.heads[at]]) for at, it in emitted.items()}
+        # Taking each head's first rule, then each one's second, keeps the additions independent.
+        order = {
+            at: (_shape(it), self._single[form.heads[at]], source.rules[at].place)
+            for at, it in emitted.items()
+        }
         self.emissions = np.array(sorted(order, key=order.__getitem__), dtype=int)
         self.emitted = [emitted[at] for at in self.emissions]
         self.shapes = sorted({_shape(it) for it in self.emitted})

@@ -135,7 +135,7 @@ def tkf_genome() -> Grammar:
     )
     for strand, ends in (("", ["donor", "acceptor"]), ("reverse_", ["acceptor", "donor"])):
         codon, intron = f"{strand}codon", f"{strand}intron"
-        phases = {f"{codon}_phase{phase}": phase or "left" for phase in range(3)}
+        phases = {f"{strand}phase{phase}": phase or "left" for phase in range(3)}
         grammar = (
             grammar.nest(f"{strand}gene", codon, 0.0184, 0.02)
             .mix(codon, {f"{codon}_whole": 0.97} | dict.fromkeys(phases, 0.01))

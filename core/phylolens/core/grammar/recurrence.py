@@ -168,14 +168,14 @@ def inside(
             inner = chart.inner[shape]
             if inner == ABSENT:
                 continue
-            scale, emitted = (
-                power(chart, chart.exponent[inner] - top),
-                text.tables[chart.word[shape] :],
-            )
+            scale = power(chart, chart.exponent[inner] - top)
+            emitted, held = text.tables[chart.word[shape] :], grammar.stored[cells.wide[inner]]
+            children = chart.values[cells.offset[inner] :]
             for rule in range(grammar.first_rule[shape], grammar.last_rule[2 * shape + wide]):
-                weight = scale * grammar.weight[rule] * emitted[text.table_start[rule]]
-                term = weight * stored_value(grammar, cells, chart, inner, grammar.child[rule])
-                heads[grammar.head[rule]] = _join(heads[grammar.head[rule]], term, best)
+                child, head = grammar.child[rule], grammar.head[rule]
+                if child < held:
+                    term = scale * grammar.weight[rule] * emitted[text.table_start[rule]]
+                    heads[head] = _join(heads[head], term * children[child], best)
         if splits:
             clear(chart.sums, forks)
             narrow = sums[0]

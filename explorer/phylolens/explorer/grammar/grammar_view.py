@@ -111,7 +111,8 @@ class GrammarPanel:
             self.rules.show(["Nonterminal", "Becomes", "Weight", "Chain", "Chance of ε"], rules)
             for view, plot in zip([self.graph, self.lengths], plots, strict=False):
                 view.show(plot)
-            self.graph.legend.ncols = 9
+            if plots:
+                self.graph.legend.ncols, self.graph.root.height = 9, round(135 * plots[0].inches)
             for number, view in enumerate(self.samples):
                 view.root.visible = number < len(samples)
                 if view.root.visible:

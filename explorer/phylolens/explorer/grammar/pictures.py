@@ -64,7 +64,7 @@ def structure(answer: Answer) -> Drawing:
     extent = 0.5, size + 0.5, -_ARC_ROOM - 1.2, _ARC_ROOM + 1.2
     return Drawing(
         "Structural alignment", extent, shapes, words, _ARCS,
-        "alignment column (a wider arc is a likelier pair)", y_ticks={0.55: first, -0.55: second},
+        "alignment column (a thicker arc is a likelier pair)", y_ticks={0.55: first, -0.55: second},
     )  # fmt: skip
 
 

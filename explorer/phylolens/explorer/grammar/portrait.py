@@ -1,7 +1,9 @@
 """A grammar itself, shown: its steps, rules, graph, lengths and samples."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,7 +27,8 @@ _KINDS = {
     parts.Bare: ("bare", "#c3cbd6"),
 }
 _EXTENSION = "fragment goes on?", PINK
-_WIDTH, _HEIGHT, _MOST_LABELS = 26.0, 10.0, 90
+_WIDTH, _ROW, _MOST_HEIGHT = 26.0, 1.45, 40.0
+_MOST_LABELS, _LONGEST_LABEL = 150, 15
 _MOST_RULES, _LONGEST = 500, 2000
 _ALONG = np.linspace(0, 1, 24)
 
@@ -73,9 +76,19 @@ def graph(model: grammar.Grammar) -> Drawing:
         swatches[label] = colour
         shapes.append(Shape(place + disc, colour, tip=f"{name}: {label}"))
         if len(places) <= _MOST_LABELS:
-            words.append(Word(place + (0.4j if depths[name] % 2 else -0.42j), name))
-    extent = -1.6, _WIDTH + 2.2, -0.7, _HEIGHT + 0.7
-    return Drawing("Nonterminals", extent, shapes, words, swatches, height=3.4)
+            words.append(
+                Word(place + (0.4j if depths[name] % 2 else -0.42j), _label(name, parents[name]))
+            )
+    reach = max(place.imag for place in places.values()) + 1.5
+    extent = -1.6, _WIDTH + 2.2, -reach, reach
+    return Drawing("Nonterminals", extent, shapes, words, swatches, height=0.6 + 0.48 * reach)
+
+
+def _label(name: str, parent: str) -> str:
+    """A long name loses the words that it shares with its parent's."""
+    words, above = (re.split("(?=[_·])", it) for it in (name, parent))
+    shared = len(list(takewhile(bool, map(str.__eq__, words[:-1], above))))
+    return "…" + "".join(words[shared:])[1:] if shared and len(name) > _LONGEST_LABEL else name
 
 
 def _tidy_tree(parents: dict[str, str]) -> tuple[dict[str, complex], dict[str, int]]:
@@ -92,11 +105,11 @@ def _tidy_tree(parents: dict[str, str]) -> tuple[dict[str, complex], dict[str, i
     across, down = max(depths.values()), len(rows) - 1
     for name in reversed(parents):
         rows.setdefault(name, sum(rows[it] for it in children[name]) / max(len(children[name]), 1))
-    step = complex(min(_WIDTH / max(across, 1), 5), min(_HEIGHT / max(down, 1), 2.5))
+    step = complex(min(_WIDTH / max(across, 1), 5), min(_MOST_HEIGHT / max(down, 1), _ROW))
     places = {
         name: complex(
             _WIDTH / 2 + (depths[name] - across / 2) * step.real,
-            _HEIGHT / 2 - (rows[name] - down / 2) * step.imag,
+            (down / 2 - rows[name]) * step.imag,
         )
         for name in parents
     }
@@ -109,7 +122,7 @@ def _arrow(start: complex, end: complex, radius: float, straight: bool) -> np.nd
         line = start + radius * (2 - 2 * np.exp(2j * np.pi * _ALONG))
     else:
         bow = 0 if straight else min(0.6, 5 / abs(end - start))
-        along = np.append(0.9 * _ALONG, np.linspace(0.9, 1, 24))
+        along = (1 - np.cos(np.linspace(0, np.pi, 48))) / 2
         line = start + (end - start) * along * (1 + 1j * bow * (1 - along))
     line = line[np.minimum(abs(line - start), abs(line - end)) > 1.15 * radius]
     if len(line) < 3:
