@@ -34,7 +34,7 @@ class NormalForm:
         self.nullability, self.closure = self._solve()
 
     def _solve(self) -> tuple[Floats, Floats]:
-        """Newton's method rises to the least solution from 0 (Etessami and Yannakakis 2009)."""
+        """Newton's method rises to the least solution from 0."""
         empty = np.zeros(len(self.symbols))
         empty[-1] = 1
         for _ in range(len(empty) + 100):

@@ -197,5 +197,5 @@ class DrawingView(View):
             set_label(self.root.xaxis[0], plot.x_label)
             set_label(self.root.yaxis[0], plot.y_label)
             set_ticks(self.root.yaxis[0], plot.y_ticks)
-        elif list(self.corners.data["x"]) != list(plot.extent[:2]):
+        elif (*self.corners.data["x"], *self.corners.data["y"]) != tuple(plot.extent):
             self.corners.data = {"x": list(plot.extent[:2]), "y": list(plot.extent[2:])}
