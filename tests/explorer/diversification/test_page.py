@@ -62,3 +62,5 @@ def test_an_edit_breaks_blocks_and_a_nudge_parts_the_twin(page, server):
     expect(page.get_by_text("at these values only")).to_be_visible()
     type_value(page, "q own1", 0.7)
     expect(page.get_by_role("cell", name="q(a0→c0) = 0.7 but q(b0→d0)")).to_be_visible()
+    press(page, "Congruence")
+    expect(page.get_by_text("16 states, trait-dependent")).to_be_visible()

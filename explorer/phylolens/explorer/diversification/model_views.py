@@ -246,7 +246,7 @@ class CongruenceView(PageView):
             facts = [
                 [
                     [
-                        f"{len(model.states)} states, {sse.dependence(model)}",
+                        reports.character(model),
                         reports.fixed(it, 6),
                         "lnL",
                     ]

@@ -37,6 +37,11 @@ def headline(likelihood: sse.Likelihood, value: float, fit: sse.Fit | None) -> l
     ]
 
 
+def character(model: sse.Model) -> str:
+    size = f"{len(model.states)} state{'s' * (len(model.states) > 1)}"
+    return f"{size}, {sse.dependence(model) if model.labels[1:] else 'with no trait to depend on'}"
+
+
 def estimates(fit: sse.Fit, intervals: Intervals | None = None) -> Table:
     def ends(name: str) -> list[str]:
         found = (intervals or {}).get(name, ())
