@@ -27,6 +27,7 @@ MOST_DISTANT = 100
 
 _FAMILY = [("start", "i8"), ("rows", "i8"), ("width", "i8"), ("aligned", "?"), ("time", "f8")]
 _PAIR = np.dtype([("family", "i4"), ("rows", "i4", 2), ("lengths", "i4", 2), ("distance", "f4")])
+_WINDOW = 16 << 20  # bytes of the file that are in memory at once
 _TELLING_RESIDUES = 200  # enough to tell protein from DNA
 
 
@@ -155,8 +156,10 @@ class Corpus:
         families = self.families[pairs["family"]]
         widths = families["width"].copy()
         starts = families["start"][:, None] + pairs["rows"] * widths[:, None]
-        tokens, spans = np.empty(self.residues(chosen), np.uint16), np.empty_like(starts)
-        used = _gather(self._mapped(), starts, widths, self.gap, tokens, spans)
+        tokens, spans = np.empty(self.residues(chosen) + 1, np.uint16), np.empty_like(starts)
+        order, used = starts[:, 0].argsort(), 0
+        for window in np.split(order, np.flatnonzero(np.diff(starts[order, 0] // _WINDOW)) + 1):
+            used = _gather(self._mapped(), window, starts, widths, self.gap, tokens, used, spans)
         return Columns(tokens[:used], spans)
 
     def _mapped(self) -> NDArray[np.uint8]:
@@ -198,19 +201,19 @@ def _alphabet_of(families: Iterator[Family]) -> tuple[Alphabet, Iterator[Family]
 @kernel
 def _gather(
     codes: NDArray[np.uint8],
+    pairs: Integers,
     starts: Integers,
     widths: Integers,
     gap: int,
     tokens: Tokens,
+    used: int,
     spans: Integers,
 ) -> int:
-    used = 0
-    for pair in range(len(starts)):
+    for pair in pairs:
         spans[pair, 0] = used
         for column in range(widths[pair]):
             x, y = codes[starts[pair, 0] + column], codes[starts[pair, 1] + column]
-            if x != gap or y != gap:
-                tokens[used] = x * (gap + 1) + y
-                used += 1
+            tokens[used] = x * (gap + 1) + y
+            used += min(x, y) != gap  # a column of two gaps is overwritten
         spans[pair, 1] = used
     return used

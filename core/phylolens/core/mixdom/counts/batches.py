@@ -21,7 +21,7 @@ from .result import Counts, no_counts
 from .tables import tables_at
 
 # The least and the most work in a batch, in the units of `work_of`.
-_BATCH_WORK = {"cpu": (2e5, 1e7), "cuda": (2e8, 2e8)}
+_BATCH_WORK = {"cpu": (2e5, 4e6), "cuda": (2e8, 2e8)}
 _BATCHES = 24  # if the work allows
 
 
