@@ -31,8 +31,8 @@ def test_the_command_gives_what_python_does(command, pairs, tmp_path):
         "train", tmp_path / "all.zip", *QUICK, "--tie", "extension", "--json", *options
     )
     corpus = training.Corpus(training.simulate_pairs(mixdom.load("dna"), 20, [0.3, 1]))
-    start = training.starting_model(corpus.alphabet, (2, 2, 2), corpus.mean_length)
-    run = training.fit(corpus, start, training.Plan(rounds=3, held_out=0, tied="extension"))
+    plan = training.Plan(rounds=3, held_out=0, tied="extension")
+    run = training.fit(corpus, training.promising_start(corpus, (2, 2, 2), plan), plan)
     assert status == 0 and mixdom.load(files["model.json"]) == run.model
     assert json.loads(out)["history"]["training"] == run.history["training"].tolist()
     assert len(files["history.tsv"].read_text().splitlines()) == 5

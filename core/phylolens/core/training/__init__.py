@@ -9,6 +9,7 @@ from .run import Run, load_checkpoint, save_checkpoint
 from .simulated import simulate_pairs
 from .starting import starting_model
 from .trainers import TRAINERS
+from .trials import promising_start
 
 __all__ = [
     "TRAINERS",
@@ -20,6 +21,7 @@ __all__ = [
     "data_need",
     "fit",
     "load_checkpoint",
+    "promising_start",
     "read_corpus",
     "save_checkpoint",
     "score",

@@ -26,7 +26,7 @@ from .plan import Plan
 from .run import Run, in_usual_units, load_checkpoint, save_checkpoint
 from .sampling import BreadthFirst, split
 from .scoring import Scorer
-from .starting import MOST_STATE_TYPES
+from .starting import check_size
 from .trainers import TRAINERS, State
 
 CHECKPOINT_SECONDS = 2.0
@@ -157,11 +157,7 @@ def _check_model(corpus: Corpus, model: Model) -> None:
         raise InputError(
             f"the model is for {model.alphabet.name}, but the families are {corpus.alphabet.name}"
         )
-    if (size := math.prod(model.shape[:2])) > MOST_STATE_TYPES:
-        raise InputError(
-            f"the model has {size} pairs of domain and fragment type; "
-            f"the limit in training is {MOST_STATE_TYPES}"
-        )
+    check_size(*model.shape[:2])
 
 
 def _trusts_columns(corpus: Corpus, plan: Plan) -> bool:

@@ -7,12 +7,21 @@ from scipy.special import ndtri, softmax
 
 from ..alphabet import Alphabet
 from ..arrays import whole_number
+from ..errors import InputError
 from ..mixdom import Model
 from ..mixdom.model import MAX_CLASSES, MAX_FRAGMENT_TYPES
 from .groups import MOST_RATIO
 from .priors import usual_substitution
 
 MOST_STATE_TYPES = 100  # domain types × fragment types, in training
+
+
+def check_size(domains: int, types: int) -> None:
+    if domains * types > MOST_STATE_TYPES:
+        raise InputError(
+            f"the model has {domains * types} pairs of domain and fragment type; "
+            f"the limit in training is {MOST_STATE_TYPES}"
+        )
 
 
 def starting_model(
@@ -25,6 +34,7 @@ def starting_model(
     domains = whole_number("the number of domain types", shape[0], 1, MOST_STATE_TYPES)
     types = whole_number("the number of fragment types", shape[1], 1, MAX_FRAGMENT_TYPES)
     classes = whole_number("the number of site classes", shape[2], 1, MAX_CLASSES)
+    check_size(domains, types)
     random = np.random.default_rng([whole_number("seed", seed), 0, 4])
     exchange, equilibrium = usual_substitution(alphabet)
     busy, fast = (ndtri((np.arange(count) + 0.5) / count) for count in (domains, classes))

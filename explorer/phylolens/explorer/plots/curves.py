@@ -60,7 +60,11 @@ class Curves(Plot):
                 axis.set_ticks(round_numbers(low, high, True))
                 axis.set_major_formatter("{x:g}")
                 axis.set_minor_formatter("")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
+        handles, labels = axes.get_legend_handles_labels()
+        once = dict(zip(labels, handles, strict=True))
+        axes.legend(
+            once.values(), once, loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0
+        )
 
 
 class CurvesView(View):
@@ -76,7 +80,7 @@ class CurvesView(View):
         self.dots = new_source("x", "y", "colour", "label")
         lines = plot.multi_line("xs", "ys", color="colour", line_width=2, source=self.lines)
         dots = plot.scatter(color="colour", size=7, source=self.dots)
-        legend = new_legend()
+        legend = self.legend = new_legend()
         legend.items = [
             models.LegendItem(label={"field": "label"}, renderers=[it]) for it in (lines, dots)
         ]
@@ -99,6 +103,7 @@ class CurvesView(View):
             for x, y in zip(curve.x, curve.y, strict=True)
         ]
         self.dots.data = {name: [dot[k] for dot in dots] for k, name in enumerate(self.dots.data)}
+        self.legend.ncols = 4 if len({curve.label for curve in plot.curves}) > 5 else "auto"
         if plot.log_x:
             _set_log_ticks(self.root.xaxis[0], [curve.x for curve in plot.curves])
         if plot.log_y:

@@ -107,7 +107,7 @@ def train(
     model, sizes = mixdom.load(start) if start else None, _shape(shape or _FRESH_SHAPE)
     with runner(scheduler) as run_on, terminal.progress("Training") as progress:
         corpus = training.read_corpus(*files, distant=distant, seed=seed, progress=progress)
-        model = model or training.starting_model(corpus.alphabet, sizes, corpus.mean_length, seed)
+        model = model or training.promising_start(corpus, sizes, plan, progress)
         run = _followed(
             training.train(
                 corpus,

@@ -39,9 +39,7 @@ class Recipe:
             self.families(), distant=self.distant, seed=seed, progress=progress
         )
         if isinstance(self.start, tuple):
-            return corpus, training.starting_model(
-                corpus.alphabet, self.start, corpus.mean_length, seed
-            )
+            return corpus, training.promising_start(corpus, self.start, self.plan, progress)
         return corpus, self.start or mixdom.load(corpus.alphabet.name.lower())
 
 

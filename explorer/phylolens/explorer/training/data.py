@@ -65,11 +65,11 @@ def own_data(name: str, families: Iterable[io.Family]) -> Data:
 
 
 def cores_and_loops() -> mixdom.Model:
-    """Made up: long, calm, oily domains and short, busy, polar ones."""
+    """Made up: calm oily cores, livelier charged surfaces, and short, busy loops."""
     exchange, usual = ctmc.lg()
     tastes = np.array(
         [
-            [1 + 20 * (it in liked) for it in PROTEIN.residues]
+            [1 + 12 * (it in liked) for it in PROTEIN.residues]
             for liked in ("FILMV", "DEKQR", "GNPS")
         ]
     )
@@ -79,12 +79,12 @@ def cores_and_loops() -> mixdom.Model:
         PROTEIN,
         domain_insertion_rate=0.035,
         domain_deletion_rate=0.04,
-        domain_weights=np.array([0.55, 0.45]),
-        insertion_rates=np.array([0.018, 0.16]),
-        deletion_rates=np.array([0.02, 0.2]),
-        fragment_weights=np.ones((2, 1)),
-        extension=np.array([[[0.55]], [[0.5]]]),
-        class_weights=np.array([[[0.7, 0.28, 0.02]], [[0.02, 0.38, 0.6]]]),
+        domain_weights=np.array([0.4, 0.3, 0.3]),
+        insertion_rates=np.array([0.0135, 0.06, 0.24]),
+        deletion_rates=np.array([0.015, 0.07, 0.3]),
+        fragment_weights=np.ones((3, 1)),
+        extension=np.array([0.6, 0.55, 0.5]).reshape(3, 1, 1),
+        class_weights=(0.02 + 0.94 * np.eye(3))[:, None],
         equilibria=equilibria,
         exchangeabilities=np.multiply.outer(speeds, exchange),
     )

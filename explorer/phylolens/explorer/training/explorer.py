@@ -66,15 +66,21 @@ class Scene:
         return self.course
 
     def figures(self) -> Figures:
-        model, pairs = self.model, len(self.course.corpus) if self.course else 0
-        return {
-            "likelihood": lambda: pictures.likelihood_curves(self.trained().run, self.shown),
-            "parameters": lambda: pictures.parameter_curves(
-                self.trained().run, self.trace, self.trained().recipe.data.truth
-            ),
+        model, course = self.model, self.course
+        portrait: Figures = {
             "lengths": lambda: pictures.length_curves(model),
             "classes": lambda: pictures.class_logo(model),
-            "data need": lambda: pictures.need_curves(model, self.time, self.error, pairs),
+            "data need": lambda: pictures.need_curves(
+                model, self.time, self.error, len(course.corpus) if course else 0
+            ),
+        }
+        if course is None:
+            return portrait
+        truth = course.recipe.data.truth
+        return {
+            "likelihood": lambda: pictures.likelihood_curves(course.run, self.shown),
+            "parameters": lambda: pictures.parameter_curves(course.run, self.trace, truth),
+            **portrait,
         }
 
 
@@ -125,7 +131,7 @@ class TrainingExplorer(Explorer):
         label="Start from",
         doc="Where training begins.",
     )
-    domain_types = _count(2, 1, 8, 25, "Domain types", "Each has its own indel rates.")
+    domain_types = _count(3, 1, 8, 25, "Domain types", "Each has its own indel rates.")
     fragment_types = _count(1, 1, 4, 4, "Fragment types", "They shape the lengths of gaps.")
     site_classes = _count(3, 1, 24, 60, "Site classes", "Each has its own residues and speed.")
     method = menu({key: it.label for key, it in training.TRAINERS.items()}, label="Method")
@@ -192,7 +198,7 @@ class TrainingExplorer(Explorer):
         self.source = example_data("simulated")
         self.own_model: mixdom.Model | None = None
         self.course: Course | None = None
-        self.running, self._wants_training = False, True
+        self.running, self._wants_training, self._attempt = False, True, 0
         self.param.watch(self.changed, list(self.saved))
         self.groups.param.watch(self.changed, list(FREEZABLE))
         if families is not None:
@@ -253,10 +259,9 @@ class TrainingExplorer(Explorer):
         recipe = self.recipe()
         if not (self.course and self.course.recipe == recipe and self.course.run.ending):
             self.stop("training")
-            self.course, self._wants_training = (
-                deque(follow(recipe, self.course, self.device), 1)[0],
-                False,
-            )
+            self._attempt += 1
+            self.running = self._wants_training = False
+            self.course = deque(follow(recipe, self.course, self.device), 1)[0]
             self.changed()
         return self.course.run
 
@@ -273,6 +278,7 @@ class TrainingExplorer(Explorer):
     def train(self) -> None:
         """Start training in the background, or go on with a run that was stopped."""
         recipe, last, device = self.recipe(), self.course, self.device
+        attempt = self._attempt = self._attempt + 1
 
         def work(ticket: Ticket) -> Iterator[Course | None]:
             try:
@@ -285,8 +291,9 @@ class TrainingExplorer(Explorer):
             yield None
 
         def show(course: Course | None) -> None:
-            self.course, self.running = course or self.course, course is not None
-            self.refresh()
+            if attempt == self._attempt:  # else a later run has taken over
+                self.course, self.running = course or self.course, course is not None
+                self.refresh()
 
         with self.one_change():
             self.param.update(portrait="trained", replay=100.0)
@@ -298,7 +305,8 @@ class TrainingExplorer(Explorer):
         shown, model = self.course.at(self.replay / 100) if self.course else (0, None)
         if self.portrait != "trained":
             model = self._own() if self.portrait == "own" else mixdom.load(self.portrait)
-        model = model or self.own_model or self.source.truth or mixdom.load("protein")
+        if model is None:
+            raise InputError("nothing is trained yet")
         return Scene(self.course, shown, model, self.trace, self.time, self.error / 100)
 
     def open_in_pair(self) -> None:

@@ -78,6 +78,7 @@ class TrainingPage:
             control(explorer, "replay"),
             layout.row(self.button, action("Open in Pair", explorer.open_in_pair, "training", "")),
             self.caption,
+            control(explorer, "portrait"),
             messages["training"],
             messages["picture"],
             layout.fold(
@@ -97,7 +98,7 @@ class TrainingPage:
             ),
             layout.fold(
                 "Model and method",
-                layout.row(control(explorer, "start"), control(explorer, "method")),
+                self._stack("method", "start"),
                 self.shape,
                 layout.row(
                     explorer.upload(
@@ -134,10 +135,7 @@ class TrainingPage:
         card = partial(layout.card, width=440)
         sliders = layout.row(control(explorer, "time"), control(explorer, "error"), gap=20)
         return [
-            layout.card(
-                "",
-                layout.row(self.facts, control(explorer, "portrait", sizing_mode=None, width=170)),
-            ),
+            layout.card("", self.facts),
             layout.flow(
                 card("Likelihood", views["likelihood"]),
                 card("Parameters", widgets.switch(explorer, "trace"), views["parameters"]),
@@ -182,7 +180,8 @@ class TrainingPage:
     def refresh(self) -> None:
         self._match_controls()
         self.explorer.list_exports()
-        self.attempt(self._draw, "picture")
+        if self.explorer.course or self.explorer.portrait != "trained":
+            self.attempt(self._draw, "picture")
 
     def _draw(self) -> None:
         explorer = self.explorer

@@ -98,22 +98,19 @@ def class_logo(model: mixdom.Model) -> Logo:
 
 
 def need_curves(model: mixdom.Model, time: float, error: float, in_hand: int = 0) -> Curves:
-    need, pairs = training.data_need(model, time), np.geomspace(10, max(1e5, in_hand), 41)
-    curves = [
-        Curve(name, pairs, 100 * np.sqrt(variance / pairs), colour=colour)
-        for name, variance, colour in zip(
-            level_names(model), need.variance, _level_colours(model), strict=True
-        )
-        if np.isfinite(variance)
-    ]
-    curves.append(Curve("target", pairs[[0, -1]], np.full(2, 100 * error), colour=INK))
-    found = need.error(in_hand) if in_hand else np.empty(0)
-    curves += [_dot("in hand", in_hand, 100 * it) for it in found if np.isfinite(it)]
-    return Curves(
-        curves,
-        "Data needed",
-        "pairs",
-        "error of the rates (%)",
-        log_x=True,
-        log_y=True,
+    """The lines are cut to a fixed box, so that the axes hold still in a drag."""
+    variances, curves = training.data_need(model, time).variance, []
+    pairs = np.array([min(10, in_hand or 10), max(1e5, in_hand)])
+    errors = np.array([min(0.005, error), max(1, error)])
+    for name, variance, colour in zip(
+        level_names(model), variances, _level_colours(model), strict=True
+    ):
+        low, high = np.clip(variance / errors[::-1] ** 2, *pairs)
+        if low < high:
+            at = np.geomspace(low, high, 40)
+            curves.append(Curve(name, at, 100 * np.sqrt(variance / at), colour=colour))
+    curves.append(Curve("target", pairs, np.full(2, 100 * error), colour=INK))
+    curves += [Curve("in hand", np.full(2, in_hand), 100 * errors, colour="#a9b4c2")] * bool(
+        in_hand
     )
+    return Curves(curves, "Data needed", "pairs", "error of the rates (%)", log_x=True, log_y=True)

@@ -47,9 +47,9 @@ def headline(
 
 
 def portrait_table(model: mixdom.Model) -> Table:
-    columns = ["Level", "Weight", "Mean length", "Fragment", "λ", "μ"]
+    columns = ["Level", "Weight", "Length", "Fragment", "λ", "μ"]
     weights = ["", *(f"{it:.0%}" for it in model.domain_weights)]
-    lengths = [f"{short(model.mean_length)} in all", *map(short, model.domain_lengths)]
+    lengths = ["", *map(short, model.domain_lengths)]
     fragments = ["", *map(short, model.fragment_lengths)]
     rows = [
         [name, weight, length, fragment, *map(short, rates)]
