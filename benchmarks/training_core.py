@@ -57,9 +57,8 @@ def main(families, name="protein"):
 
     both = on_cores(1, families, name), on_cores(2, families, name)
     for label, (pairs, one), (_, two) in zip(("unaligned", "aligned"), *both, strict=True):
-        print(
-            f"E-step, {pairs:,.0f} {label} pairs: {one:.3f} s on one core, {two:.3f} s on two, {one / two:.2f}x"
-        )
+        taken = f"{one:.3f} s on one core, {two:.3f} s on two, {one / two:.2f}x"
+        print(f"E-step, {pairs:,.0f} {label} pairs: {taken}")
         short += [f"{label} on two cores"] * bool(one / two < CORES_TARGET)
 
     corpus = training.read_corpus(families)
@@ -77,9 +76,7 @@ def main(families, name="protein"):
         script += f"corpus = training.read_corpus(*[{families!r}] * {copies})\n"
         script += f"training.fit(corpus, mixdom.load({name!r}), training.Plan(rounds=1))"
         seconds, peak = in_new_process(script)
-        print(
-            f"new process, {copies * len(corpus):,} pairs read and one round: {seconds:.1f} s, {peak:.0f} MB"
-        )
+        print(f"reading {copies * len(corpus):,} pairs and a round: {seconds:.1f} s, {peak:.0f} MB")
     return f"short of target: {', '.join(short)}" if short else 0
 
 

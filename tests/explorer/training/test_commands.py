@@ -40,7 +40,8 @@ def test_the_command_gives_what_python_does(command, pairs, tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_model_and_the_run_resumes(command, pairs, tmp_path, monkeypatch):
-    advance, options = BaumWelch.advance, (*QUICK, "--checkpoint", tmp_path / "run.npz")
+    advance, plain = BaumWelch.advance, ("--start", "dna", *QUICK[2:])
+    options = *plain, "--checkpoint", tmp_path / "run.npz"
 
     def interrupted(self, state, progress):
         if state.round == 3:
@@ -52,7 +53,7 @@ def test_ctrl_c_keeps_the_best_model_and_the_run_resumes(command, pairs, tmp_pat
         status, early, report = command("train", pairs, *options)
     assert status == 130 and "of 2; stopped" in report
     assert training.load_checkpoint(tmp_path / "run.npz").round == 2
-    assert command("train", pairs, *options)[1] == command("train", pairs, *QUICK)[1] != early
+    assert command("train", pairs, *options)[1] == command("train", pairs, *plain)[1] != early
 
 
 def test_a_full_disk_leaves_the_old_model_whole(command, pairs, tmp_path, monkeypatch):
