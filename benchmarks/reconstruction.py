@@ -4,15 +4,18 @@ python -m benchmarks.reconstruction [--truth MODEL] [--families N] [--prank FOLD
 
 Every method uses the bundled protein model and the true tree. With `--truth`, the families come
 from another model. PRANK's results are kept in its folder, and used again if they are there.
+Install bppsuite too: without its bppancestor, PRANK guesses each ancestor from its clade alone.
 """
 
 import argparse
 import hashlib
 import resource
+import shutil
 import subprocess
 import time
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +30,7 @@ EDITS = PairwiseAligner(match_score=0, mismatch_score=-1, gap_score=-1)
 
 def families(model, count, tips):
     for seed in range(count):
-        tree = random_tree(tips, height=(0.5, 1.0)[seed % 2], rate_spread=0.3, seed=seed)
+        tree = random_tree(tips, height=(0.5, 1.0, 2.0)[seed % 3], rate_spread=0.3, seed=seed)
         yield family.simulate(model, tree, lengths=(150, 300), seed=seed)
 
 
@@ -52,29 +55,28 @@ def edits(truth, rows):
     return np.array([found, sum(len(true) for true, _ in pairs)])
 
 
-def prank(truth, folder, options):
+def prank_beside_bppancestor(folder):
+    """PRANK asks for the tree format NHX, which Bio++ 2.4 spells Nhx, and then fails silently."""
+    folder.mkdir(exist_ok=True)
+    helper = folder / "bppancestor"
+    helper.write_text(f'#!/bin/sh\n{shutil.which("bppancestor")} $(echo "$@" | sed s/=NHX/=Nhx/)\n')
+    helper.chmod(0o755)
+    return Path(shutil.copy(shutil.which("prank"), folder)).resolve()
+
+
+def prank(truth, folder):
     """Its ancestors by our names, and its CPU seconds."""
     fasta = "".join(f">{name}\n{text}\n" for name, text in truth.sequences.items())
-    tree = truth.tree
-    newick = format_newick(
-        type(tree)(
-            tree.parents,
-            tree.lengths,
-            [n * (not c) for n, c in zip(tree.names, tree.child_counts, strict=True)],
-        )
-    )
-    stem = folder / hashlib.sha256((fasta + newick + str(options)).encode()).hexdigest()[:12]
+    tree, tips = truth.tree, truth.alignment
+    newick = format_newick(replace(tree, names=[it * (it in tips) for it in tree.names]))
+    stem = folder / hashlib.sha256((fasta + newick).encode()).hexdigest()[:12]
     if not stem.with_suffix(".seconds").exists():
-        folder.mkdir(exist_ok=True)
+        program, name = prank_beside_bppancestor(folder), stem.name
         stem.with_suffix(".in").write_text(fasta)
         stem.with_suffix(".nwk").write_text(newick)
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        files = [f"-d={stem}.in", f"-t={stem}.nwk", f"-o={stem}"]
-        subprocess.run(
-            ["prank", *files, "-showanc", "-once", "-protein", *options],
-            check=True,
-            capture_output=True,
-        )
+        options = f"-d={name}.in -t={name}.nwk -o={name} -showanc -once -protein +F".split()
+        subprocess.run([program, *options], check=True, capture_output=True, cwd=folder)
         seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
         stem.with_suffix(".seconds").write_text(str(seconds))
     theirs = parse_newick(next(folder.glob(f"{stem.name}*.anc.dnd")).read_text())
@@ -128,9 +130,9 @@ def from_sequences(model, truths, methods, folder):
         for method in methods:
             _, rows, seconds = timed_rows(model, aligned, truth.tree, method)
             sums[method] += np.r_[edits(truth, rows), aligning + seconds]
-        for options in ([], ["+F"]) if folder else ():
-            rows, seconds = prank(truth, folder, options)
-            sums[" ".join(["PRANK", *options])] += np.r_[edits(truth, rows), seconds]
+        if folder:
+            rows, seconds = prank(truth, folder)
+            sums["PRANK"] += np.r_[edits(truth, rows), seconds]
     print("From unaligned sequences   edits per 100   CPU s, aligning included")
     for name, (edited, length, seconds) in sums.items():
         print(f"{name:24}{100 * edited / length:16.2f}{seconds / len(truths):8.3f}")

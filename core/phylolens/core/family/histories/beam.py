@@ -16,7 +16,7 @@ from ...compute.jit import kernel
 from ...mixdom.factors import DD, II, MD, MI, MM
 from ...mixdom.transducers.routes import WRITES
 from ...tree import Tree
-from .tracks import PRESENT, Tracks
+from .tracks import FLOOR, PRESENT, Tracks
 
 SKIP = -1
 _HAS = np.append(WRITES, False)  # by kind, SKIP last
@@ -45,14 +45,14 @@ def likeliest_moves(
         for node in np.flatnonzero(origins[:-1] & (inner | ~empty)[:-1]).tolist()
         for kind in (MI, II)
     ]
-    moves, values, complete = np.full((len(starts), len(tree)), SKIP), np.empty(len(starts)), True
-    for row, (node, kind, value) in enumerate(starts):
-        moves[row, node], values[row] = kind, value
-    for node in reversed(range(tree.root)):
-        reached = _HAS[moves[:, parents[node]]]
-        if not empty[node]:
-            moves[reached, node] = MM
-        elif reached.any() and (best := max(table[node])) > -math.inf:
+    # Every node with a residue below it lies on the way from the top to a tip, or above the top.
+    tops, kinds, values = map(np.array, zip(*starts, strict=True))
+    moves = np.where(~empty & (np.arange(len(tree)) < tops[:, None]), MM, SKIP)
+    moves[np.arange(len(tops)), tops] = kinds
+    complete, possible = True, _HAS[moves].any(axis=0).tolist()
+    for node in np.flatnonzero(empty[:-1])[::-1].tolist():
+        if possible[parents[node]]:
+            reached, best = _HAS[moves[:, parents[node]]], max(*table[node], FLOOR)
             regrets = np.where(
                 reached[:, None], np.array(table[node]) - best, [0, -np.inf, -np.inf]
             )
@@ -62,6 +62,7 @@ def likeliest_moves(
                 kept, complete = kept[: int(most)], False
             moves, values, reached = moves[kept // 3], choices[kept], reached[kept // 3]
             moves[reached, node] = np.array([MM, MD, DD])[kept[reached] % 3]
+            possible[node] = bool((moves[:, node] == MM).any())
     order = np.argsort(-values, kind="stable")[: (values > -np.inf).sum()]
     return moves[order], complete
 

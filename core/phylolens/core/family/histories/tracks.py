@@ -16,7 +16,7 @@ from ...arrays import Floats, Integers
 from ...compute.threads import Progress
 from ...errors import InputError
 from ...mixdom import Model
-from ...mixdom.factors import MD, MI, MM
+from ...mixdom.factors import DD, II, MD, MI, MM
 from ...mixdom.transducers.lattice import padded
 from ...mixdom.transducers.routes import step_matrix, tuple_count
 from ...tree import Tree
@@ -69,12 +69,15 @@ def runs_of(tree: Tree, present: Presence) -> Runs:
     return Runs(starts, (below == 0).T.copy(), (below == below[-1]).T.copy())
 
 
-def events_of(tree: Tree, present: Presence) -> Floats:
-    """(columns, nodes, EVENTS) of one history, with no whole domain inserted or deleted."""
+def events_of(tree: Tree, present: Presence, lengths: Integers, longest: float) -> Floats:
+    """(runs, nodes, EVENTS) of one history. A gap of over `longest` residues is whole domains."""
     events = np.zeros((*present.T.shape, EVENTS))
-    here, above = present[:-1].T, present[tree.parents[:-1]].T
-    events[:, :-1, MM], events[..., PRESENT] = here & above, present.T
-    events[:, :-1, MI], events[:, :-1, MD] = here & ~above, above & ~here
+    here, above = present[:-1], present[tree.parents[:-1]]
+    events[:, :-1, MM], events[..., PRESENT] = (here & above).T, present.T
+    stretches = (here & above).cumsum(axis=1) + np.arange(tree.root)[:, None] * (len(lengths) + 1)
+    for gaps, fragments, domains in ((here & ~above, MI, II), (above & ~here, MD, DD)):
+        long = np.bincount(stretches.ravel(), (gaps * lengths).ravel())[stretches] > longest
+        events[:, :-1, fragments], events[:, :-1, domains] = (gaps & ~long).T, (gaps & long).T
     return events
 
 

@@ -15,6 +15,7 @@ from .tracks import PRESENT, Histories, events_of, log_tables
 
 TOLERANCE = 1e-5  # nats for each column that a sweep must gain
 MOST_SWEEPS = 100
+_LONGEST_FRAGMENT = 1.5  # mean lengths; a longer gap starts out as whole domains
 _WORKING_BYTES = 1 << 26
 
 
@@ -122,5 +123,7 @@ def _first_beliefs(model: Model, histories: Histories) -> Beliefs:
         histories.first_domains(model).fragment_posterior[histories.used].reshape(starts[-1], -1)
     )
     staying = np.add.reduceat(sites, starts[:-1]) - sites[starts[:-1]]
-    events = events_of(histories.family.tree, histories.first_guess[:, starts[:-1]])
+    longest = math.inf if model.one_domain else _LONGEST_FRAGMENT * model.fragment_lengths.max()
+    present = histories.first_guess[:, starts[:-1]]
+    events = events_of(histories.family.tree, present, np.diff(starts), longest)
     return Beliefs(events, sites, staying[:, None] * np.eye(sites.shape[1]))
