@@ -102,7 +102,7 @@ def given_the_alignment(model, truths, methods):
         inner = truth.tree.child_counts > 0
         observed = truth.presence & ~inner[:, None]
         wrong = (fitch(truth.tree, observed) != truth.presence)[inner].sum()
-        sums["Fitch parsimony"] += np.array([wrong, truth.presence[inner].size, 0, 1, 0, 1, 0])
+        sums["Fitch parsimony"] += np.r_[wrong, truth.presence[inner].size, [np.nan] * 5]
         for method in methods:
             found, rows, seconds = timed_rows(model, truth.alignment, truth.tree, method)
             wrong = (found.present != truth.presence)[inner]

@@ -162,8 +162,9 @@ def _by_product_of_trees(family: Phylogeny) -> Reconstruct:
 
 def _by_progression(viterbi: bool, given: Phylogeny) -> Reconstruct:
     def reconstruct(model: Model, progress: Progress | None) -> Ancestors:
-        family, present = histories.progressive(model, given, viterbi=viterbi, progress=progress)
-        return Ancestors(model, family, PhyloHMM(family, present)(model), present.astype("f4"))
+        # Each merge saw only its own clade, so the whole tree has the last word on the ancestors.
+        family, _ = histories.progressive(model, given, viterbi=viterbi, progress=progress)
+        return reconstructor(family)(model, progress)
 
     return reconstruct
 
@@ -178,23 +179,27 @@ def _by_search(given: Phylogeny) -> Reconstruct:
 
 
 METHODS = {
-    "variational": Method("Variational", partial(_by_histories, histories.variational)),
     "composite": Method("Composite machine", partial(_by_histories, histories.composite)),
+    "variational": Method("Variational", partial(_by_histories, histories.variational)),
     "phylo-hmm": Method("Phylo-HMM", _by_phylo_hmm),
     "product-of-trees": Method("Product of trees", _by_product_of_trees),
     "progressive": Method("Progressive, sampled", partial(_by_progression, False), True),
     "viterbi": Method("Progressive, Viterbi", partial(_by_progression, True), True),
     "ancestor-search": Method("Ancestor search", _by_search, True),
 }
-DEFAULT_METHOD, QUICKEST_METHOD = "variational", "phylo-hmm"
+DEFAULT_METHOD, QUICKEST_METHOD = "composite", "phylo-hmm"
+
+# In nodes × columns: where a default gives way to a quicker method.
+_MOST_FOR_BEAMS, _MOST_FOR_BOUNDS = 1_000_000, MAX_RUN_CELLS
 
 
-def suited_method(family: Phylogeny) -> str:
-    """The default, unless the family may be past its limit."""
-    if family.codes.size <= MAX_RUN_CELLS:
-        return DEFAULT_METHOD
-    notify(f"the family is so large that its ancestors are by the method {QUICKEST_METHOD}")
-    return QUICKEST_METHOD
+def suited_method(family: Phylogeny, *, realign: bool = False) -> str:
+    """The most accurate method that takes only seconds. It may align afresh if `realign`."""
+    if family.codes.size <= _MOST_FOR_BEAMS:
+        return "progressive" if realign else DEFAULT_METHOD
+    method = "variational" if family.codes.size <= _MOST_FOR_BOUNDS else QUICKEST_METHOD
+    notify(f"the family is so large that its ancestors are by the method {method}")
+    return method
 
 
 def reconstructor(family: Phylogeny, method: str | None = None) -> Reconstruct:

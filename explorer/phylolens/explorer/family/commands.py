@@ -31,8 +31,8 @@ TreeOutput = Annotated[
 
 
 Method = Literal[
-    "variational",
     "composite",
+    "variational",
     "phylo-hmm",
     "product-of-trees",
     "progressive",
@@ -119,7 +119,8 @@ def ancestors(
         Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
     ] = None,
     method: Annotated[
-        Method | None, typer.Option(help="By default variational. The last three align afresh.")
+        Method | None,
+        typer.Option(help="By default composite, or progressive for unaligned sequences."),
     ] = None,
     compare: Annotated[
         Method | None, typer.Option(help="Report where this method's ancestors differ.")
@@ -169,7 +170,7 @@ def ancestors(
         Aligning(records, chosen, is_aligned(records) and not realign), given, fit_lengths
     )
     with terminal.progress("Reconstructing") as progress:
-        used = method or suited_method(study.phylogeny(progress))
+        used = method or suited_method(study.phylogeny(progress), realign=not study.aligning.keep)
         found = study.ancestors(chosen, used, progress)
         marks, stamp = Marks(found), stamp | {"method": used}
         rival = (

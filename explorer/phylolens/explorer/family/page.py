@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .explorer import FamilyExplorer
 
 _OWN = "Your own"
-_QUICK = ("phylo-hmm", "variational")
+_QUICK = ("composite", "variational", "phylo-hmm")
 
 
 class FamilyPage:

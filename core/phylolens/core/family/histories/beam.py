@@ -5,7 +5,6 @@ takes in a column, or −1 if it skips the column. With a tuple, it turns one co
 another.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +48,7 @@ def likeliest_moves(
     tops, kinds, values = map(np.array, zip(*starts, strict=True))
     moves = np.where(~empty & (np.arange(len(tree)) < tops[:, None]), MM, SKIP)
     moves[np.arange(len(tops)), tops] = kinds
-    complete, possible = True, _HAS[moves].any(axis=0).tolist()
+    complete, possible = True, list(map(bool, (moves != SKIP).sum(axis=0)))
     for node in np.flatnonzero(empty[:-1])[::-1].tolist():
         if possible[parents[node]]:
             reached, best = _HAS[moves[:, parents[node]]], max(*table[node], FLOOR)
