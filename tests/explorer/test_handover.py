@@ -1,7 +1,9 @@
 import pytest
 
 from phylolens.core import InputError, mixdom
-from phylolens.explorer import PairExplorer, handover
+from phylolens.explorer import FamilyExplorer, PairExplorer, handover
+
+SEQUENCES = {"a": "MKVLWAAEGHKD", "b": "MKILWEGHRD", "c": "MRVLFAAEGHKE"}
 
 
 def test_a_result_is_collected_once_and_only_with_its_own_token(monkeypatch):
@@ -19,3 +21,11 @@ def test_with_no_server_the_other_explorer_is_an_attribute():
     explorer, model = PairExplorer(), mixdom.tkf91(0.01, 0.02)
     explorer.open_in("pair", lambda pair: pair.open_model(model))
     assert explorer.opened.model == model != explorer.model
+
+
+def test_a_family_goes_to_training_with_its_alignment_and_model():
+    first = FamilyExplorer(SEQUENCES, indel_scale=2)
+    first.open_training()
+    recipe = first.opened.recipe()
+    assert [it.rows for it in recipe.data.families] == [first.alignment.rows]
+    assert recipe.start == first.model != mixdom.load("protein")

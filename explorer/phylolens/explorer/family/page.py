@@ -56,7 +56,13 @@ class FamilyPage:
 
         return [
             self.model.scale,
-            widgets.button("Realign", self._realign, "Align again, with the sliders' values"),
+            layout.row(
+                widgets.button("Realign", self._realign, "Align again, with the sliders' values"),
+                widgets.button(
+                    "Train a model", explorer.open_training, "Open this alignment in Training"
+                ),
+            ),
+            messages["training"],
             self.stale,
             control(explorer, "mask"),
             widgets.switch(explorer, "colouring"),

@@ -9,6 +9,7 @@ from phylolens.core import InputError, ctmc, io, mixdom, training
 from phylolens.core.alphabet import PROTEIN
 from phylolens.core.errors import quoted
 from phylolens.core.io.files import asset
+from phylolens.core.tree import Tree
 
 EXAMPLES = {
     "simulated": "Simulated cores and loops",
@@ -28,6 +29,7 @@ class Data:
     families: tuple[io.Family, ...] = ()
     truth: mixdom.Model | None = None
     example: str | None = None
+    tree: Tree | None = None  # of a family from the Family explorer, for its way back
 
     def drawn(self, pairs: int, time: float, seed: int) -> Iterator[io.Family]:
         if self.truth is None:
