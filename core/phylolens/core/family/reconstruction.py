@@ -67,6 +67,11 @@ class Ancestors:
         posterior[wanted[index]] = self.residue_posteriors(wanted)
         return posterior
 
+    def row(self, node: int, posterior: Floats) -> str:
+        """One of `rows`, at no further cost to a caller who has the node's `residue_posterior`."""
+        letters = np.array(list(self.model.alphabet.residues))[posterior.argmax(axis=1)]
+        return "".join(np.where(self.present[node], letters, "-"))
+
     def residue_posteriors(self, wanted: Presence) -> Floats:
         """One row for each (node, column) that is wanted, in the order of `np.nonzero`."""
         slots = np.full(wanted.shape, -1, np.int32)
@@ -104,6 +109,9 @@ class _WithResidues(Ancestors):
     """The rows are a method's own choice. Their certainty is still the phylo-HMM's posterior."""
 
     chosen: Codes = field(repr=False)
+
+    def row(self, node: int, posterior: Floats) -> str:
+        return self.rows.get(self.tree.names[node]) or super().row(node, posterior)
 
     @cached_property
     def _likeliest(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

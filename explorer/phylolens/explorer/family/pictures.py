@@ -1,6 +1,5 @@
 """A reconstruction as plots."""
 
-import numpy as np
 
 from phylolens.core import InputError, family
 from phylolens.core.errors import quoted
@@ -34,9 +33,8 @@ def ancestor_of(ancestors: family.Ancestors, name: str = "") -> Ancestor:
     if name and not ancestors.tree.child_counts[node]:
         raise InputError(f"{quoted(name)} is a tip, not an ancestor")
     shares = ancestors.residue_posterior(node) * ancestors.presence[node, :, None]
-    letters = ancestors.model.alphabet.residues
-    row = np.where(ancestors.present[node], np.array(list(letters))[shares.argmax(axis=1)], "-")
-    return Ancestor(node, Logo(shares, letters, bits=False), "".join(row))
+    logo = Logo(shares, ancestors.model.alphabet.residues, bits=False)
+    return Ancestor(node, logo, ancestors.row(node, shares))
 
 
 def ancestor_logo(ancestors: family.Ancestors, name: str = "") -> Logo:

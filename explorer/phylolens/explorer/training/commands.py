@@ -49,7 +49,8 @@ def train(
         str | None, typer.Option(help="protein, dna or a model file, in place of a fresh model.")
     ] = None,
     method: Annotated[
-        str, typer.Option(help="baum-welch, stochastic or maraschino.")
+        str,
+        typer.Option(help="baum-welch, stochastic, maraschino, tree-vbem or stochastic-tree-vbem."),
     ] = "baum-welch",
     alignments: Annotated[
         Literal["auto", "fixed", "summed"],
@@ -69,7 +70,7 @@ def train(
         typer.Option(metavar="GROUP", help="Share a group among types or classes."),
     ] = None,
     prior_strength: Annotated[float, typer.Option(help="Multiplies the priors' counts.")] = 1.0,
-    batch: Annotated[int, typer.Option(help="Pairs in a stochastic minibatch.")] = 50,
+    batch: Annotated[int, typer.Option(help="Pairs in a minibatch; on trees, families.")] = 50,
     decay: Annotated[
         float, typer.Option(help="Of the stochastic step; lower is faster and noisier.")
     ] = 0.7,

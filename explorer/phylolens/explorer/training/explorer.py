@@ -151,7 +151,14 @@ class TrainingExplorer(Explorer):
     patience = _count(
         20, 0, 100, 100_000, "Patience", "Rounds with no better held-out score. 0 never stops."
     )
-    batch = _count(50, 1, 1000, 100_000, "Pairs in a minibatch", "A round is ten minibatches.")
+    batch = _count(
+        50,
+        1,
+        1000,
+        100_000,
+        "Minibatch size",
+        "In pairs, ten to a round; on trees, in families, one to a round.",
+    )
     decay = Quantity(0.7, bounds=(0, 1), label="Step decay", doc="Lower is faster and noisier.")
     prior_strength = Quantity(
         1.0, bounds=(0, 1e4), softbounds=(0.01, 100), log=True, label="Priors", unit="× default",

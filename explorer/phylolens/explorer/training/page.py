@@ -166,7 +166,7 @@ class TrainingPage:
         self.simulation.visible = bool(explorer.source.truth)
         self.distant.visible = not explorer.source.truth
         self.shape.visible = explorer.start == "fresh"
-        self.minibatches.visible = explorer.method == "stochastic"
+        self.minibatches.visible = explorer.method.startswith("stochastic")
         same = goes_on = False
         with suppress(InputError):
             recipe = explorer.recipe()

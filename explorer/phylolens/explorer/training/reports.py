@@ -138,7 +138,7 @@ def plain_table(table: Table) -> str:
 
 def stamp(name: str, corpus: training.Corpus, run: training.Run) -> dict[str, object]:
     plan = run.plan
-    own = {"batch": plan.batch, "decay": plan.decay} if plan.method == "stochastic" else {}
+    own = {"batch": plan.batch, "decay": plan.decay} if "stochastic" in plan.method else {}
     treated = {
         how: ",".join(getattr(plan, how)) for how in ("frozen", "tied") if getattr(plan, how)
     }
