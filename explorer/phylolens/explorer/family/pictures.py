@@ -1,6 +1,5 @@
 """A reconstruction as plots."""
 
-
 from phylolens.core import InputError, family
 from phylolens.core.errors import quoted
 from phylolens.core.family.sites import substitution_rate

@@ -47,7 +47,9 @@ class TreeVBEM(Trainer):
         numbers, firsts = np.unique(members[:, 0], return_index=True)
         self._rows = dict(zip(numbers.tolist(), np.split(members[:, 1], firsts[1:]), strict=True))
         self._start, self._trees = start, dict[int, Tree]()
-        self._times = np.append(0, _LENGTHS / (start.substitution_rate or 1))
+        known = np.unique(scorer.corpus.families["time"])
+        exact = known[known > 0] if len(known) <= len(_LENGTHS) else []
+        self._times = np.unique(np.r_[0, _LENGTHS / (start.substitution_rate or 1), exact])
 
     def begin(self, state: State, progress: Progress | None) -> State:
         return self._at(state, state.model, progress)
