@@ -124,6 +124,7 @@ def test_emitting_on_the_right_mirrors_emitting_on_the_left():
     x, y = HAIRPINS
     assert right.is_regular
     assert right.log_likelihood(x, y) == pytest.approx(left.log_likelihood(x[::-1], y[::-1]))
+    assert right.log_likelihood(x, y) == pytest.approx(left.log_likelihood(x, y))
 
 
 def test_the_normal_rules_have_no_empty_or_unit_rule_and_the_same_language():

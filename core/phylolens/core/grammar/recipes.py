@@ -70,7 +70,7 @@ def recursive_domains(alphabet: Alphabet = PROTEIN) -> Grammar:
 
 
 def structure_tree() -> Grammar:
-    """The TKF Structure Tree (Holmes 2004): loops hold bases and stems, and stems end in loops."""
+    """The TKF Structure Tree: loops hold bases and stems, and stems end in loops."""
     return (
         links(0.085, 0.1, DNA, "loop", "base")
         .emit("base")

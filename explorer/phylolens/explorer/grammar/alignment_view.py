@@ -27,7 +27,7 @@ class AlignmentPanel:
         self.explorer, self.facts, link = explorer, facts, explorer.name
         self.views: dict[str, Any] = {
             "structure": DrawingView(380),
-            "regions": DrawingView(150, with_tracks=True),
+            "regions": DrawingView(153, with_tracks=True),
             "base pairs": HeatMapView(height=440),
             "matches": HeatMapView(height=440, link=link),
             "alignment": AlignmentView(link),

@@ -24,7 +24,7 @@ class GrammarPanel:
         self.explorer, self.facts, self.form = explorer, facts, StepForm()
         self.steps = widgets.Table(self._step_clicked, label="Steps", tallest=190)
         self.rules = widgets.Table(label="Rules", tallest=300)
-        self.graph, self.lengths = DrawingView(460, with_axes=False), CurvesView(320)
+        self.graph, self.lengths = DrawingView(480, with_axes=False), CurvesView(320)
         self.samples = [AlignmentView() for _ in range(_SAMPLES)]
         self.no_samples, self.winder = widgets.Caption(), layout.stack()
         names = dict.fromkeys(name for fields in FIELDS.values() for name in fields)
@@ -108,19 +108,20 @@ class GrammarPanel:
             self._drawn = model, own
             if explorer.view == "grammar":
                 self.facts.items = facts
-            self.rules.show(["Nonterminal", "Becomes", "Weight", "Chain", "Chance of ε"], rules)
-            for view, plot in zip([self.graph, self.lengths], plots, strict=False):
-                view.show(plot)
-            if plots:
-                self.graph.legend.ncols, self.graph.root.height = 9, round(135 * plots[0].inches)
+            # Sizes change first, because Bokeh fails if it lays out a half-updated plot.
+            self.no_samples.visible = not samples
             for number, view in enumerate(self.samples):
                 view.root.visible = number < len(samples)
-                if view.root.visible:
-                    view.show(samples[number])
+            if plots:
+                self.graph.root.height = round(135 * plots[0].inches)
             cause = (
                 "hardly any is under 200 letters" if model.sites else "no part emits letters yet"
             )
-            self.no_samples.visible = not samples
             self.no_samples.text = f"None to show: {cause}."
+            self.rules.show(["Nonterminal", "Becomes", "Weight", "Chain", "Chance of ε"], rules)
+            for views, fresh in ((self.samples, samples), ([self.graph, self.lengths], plots)):
+                for each, plot in zip(views, fresh, strict=False):
+                    each.show(plot)
+            self.graph.legend.ncols = 9
 
         explorer.run("picture", work, show, label="Drawing the grammar")

@@ -10,21 +10,21 @@ export function render({model, el}) {
   range.ariaLabel = model.label
 
   const [low, high] = model.soft_bounds, warp = model.log ? Math.log : (value) => value
+  if (model.whole && !model.log) range.max = high - low
   const rounded = (value) =>
     model.whole && value < 1e10 ? Math.round(value) : Number(value.toPrecision(4))
   const written = (value) => value < 1e10 ? value : value.toExponential().replace("+", "")
   function show() {
     const share = (warp(Math.max(model.value, low)) - warp(low)) / (warp(high) - warp(low))
-    if (rounded(valueAt(range.value)) != model.value) range.value = share * STEPS
+    if (rounded(valueAt(range.value)) != model.value) range.value = share * range.max
     box.value = written(rounded(model.value))
     range.ariaValueText = box.value
     problem.textContent = ""
   }
   function valueAt(step) {
-    return model.log ? low * (high / low) ** (step / STEPS) : low + (high - low) * step / STEPS
+    return model.log ? low * (high / low) ** (step / range.max) : low + (high - low) * step / range.max
   }
 
-  if (model.whole && !model.log) range.step = STEPS / (high - low)
   range.oninput = () => { model.value = rounded(valueAt(range.value)) }
   box.onchange = () => {
     // 0,5 is a decimal comma, but 1,000 could be either.
