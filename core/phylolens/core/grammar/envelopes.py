@@ -120,7 +120,7 @@ def _refined(first: Scores, chart: Chart, progress: Progress | None) -> Scores:
     def summed(rows: Integers, columns: Integers, values: Floats, like: Floats) -> Floats:
         height, width = like.shape[:2]
         table = np.bincount(rows * width + columns, values[inner], height * width)
-        return table.reshape(height, width)
+        return table.reshape(height, width).astype(float, copy=False)
 
     cutpoints = np.maximum(*(summed(*it, usage.cells, first[0]) for it in ((i, k), (j, m))))
     spans = [
