@@ -18,11 +18,14 @@ from phylolens.core import mixdom, training
 from phylolens.core.training.scoring import Scorer
 
 COUNTS_TARGET, CORES_TARGET = 2, 1.8
+E_STEPS = "300-residue", "unaligned", "aligned"
 
 
 def e_steps(families, name):
-    """Print the seconds that an E-step takes on 400 unaligned pairs, and on all aligned ones."""
+    """Print the size and the seconds of each of the E_STEPS."""
     corpus, model = training.read_corpus(families), mixdom.load(name)
+    long = [related_pair(model, 300)] * 192
+    print(len(long), best_seconds(partial(mixdom.summed_counts, model, long, 0.5, device="cpu"), 3))
     for fixed, stride in ((False, len(corpus) // 400), (True, 1)):
         scorer, pairs = Scorer(corpus, fixed), np.arange(len(corpus))[::stride]
         times = scorer.guessed_times(model)[pairs]
@@ -40,7 +43,7 @@ def on_cores(count, families, name):
     script = f"import os; os.sched_setaffinity(0, {cores})\n"
     script += f"from benchmarks.training_core import *; e_steps({families!r}, {name!r})"
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    return np.array(printed.split(), float).reshape(2, 2)
+    return np.array(printed.split(), float).reshape(-1, 2)
 
 
 def main(families, name="protein"):
@@ -56,7 +59,7 @@ def main(families, name="protein"):
         short += [f"{label} counts"] * (base / seconds < COUNTS_TARGET)
 
     both = on_cores(1, families, name), on_cores(2, families, name)
-    for label, (pairs, one), (_, two) in zip(("unaligned", "aligned"), *both, strict=True):
+    for label, (pairs, one), (_, two) in zip(E_STEPS, *both, strict=True):
         taken = f"{one:.3f} s on one core, {two:.3f} s on two, {one / two:.2f}x"
         print(f"E-step, {pairs:,.0f} {label} pairs: {taken}")
         short += [f"{label} on two cores"] * bool(one / two < CORES_TARGET)
