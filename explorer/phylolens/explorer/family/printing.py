@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from .sheet import SheetPlot
 
 _FONT_SIZE, _LINE_INCHES, _HEAD_INCHES = 6.0, 0.105, 0.5
-_COLUMNS, _NAME_LETTERS, _MOST_LINES = 96, 18, 600
-_TREE, _NAMES = 21, 20  # their widths, in letters
+_NAME_LETTERS, _MOST_LINES = (18, 40), 600
+_TREE, _NAMES_AND_COLUMNS = 21, 116  # their widths, in letters
 _HEAD_LINES, _FOOT_LINES = 6.5, 3
 _OVERVIEW_LINES, _MOST_PIXELS = 60, 1500
 _EVENTS = ("deletion", DELETION, "v"), ("insertion", INSERTION, "^")
-_LOGO_COLUMNS, _LOGO_INCHES, _MOST_LOGO_LINES = 60, 1.15, 40
+_LOGO_COLUMNS, _LOGO_INCHES, _MOST_LOGO_LINES = 80, 1.15, 40
 
 
 class Pages(NamedTuple):
@@ -31,13 +31,20 @@ class Pages(NamedTuple):
     starts: range
     lines: int  # for the rows of one block
     lettered: bool
+    names: int  # the room for them, in letters
 
     @classmethod
     def of(cls, plot: "SheetPlot") -> "Pages":
         count, width = plot.sheet.letters.shape
-        if count * -(-width // _COLUMNS) <= _MOST_LINES:
-            return cls(range(0, width, _COLUMNS), count, True)
-        return cls(range(0, width, width), min(count, _OVERVIEW_LINES), False)
+        names = 2 + int(np.clip(max(map(len, plot.sheet.tree.names)), *_NAME_LETTERS))
+        starts = range(0, width, _NAMES_AND_COLUMNS - names)
+        if count * len(starts) <= _MOST_LINES:
+            return cls(starts, count, True, names)
+        return cls(range(0, width, width), min(count, _OVERVIEW_LINES), False, names)
+
+    @property
+    def columns(self) -> int:
+        return _NAMES_AND_COLUMNS - self.names
 
     @property
     def height(self) -> float:
@@ -59,7 +66,7 @@ def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
         top = block * pages.height / len(pages.starts) + _HEAD_LINES
         _draw_block(plot, axes, pages, start, top)
         _draw_tree(plot, axes, pages, start, top)
-    left = -_TREE - _NAMES - 2
+    left = -_TREE - pages.names - 2
     axes.set(xlim=(left, left + width / monospace_pitch(_FONT_SIZE)), ylim=(pages.height, 0))
     swatches: list[Any] = [Patch(color=colour, label=label) for label, colour in plot.key.items()]
     for label, colour, marker in _EVENTS if plot.marks else ():
@@ -74,7 +81,7 @@ def _write(axes: "Axes", x: float, y: float, text: str, colour: str = MUTED, **l
 
 def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
     count, width = plot.sheet.letters.shape
-    stop, across = min(start + pages.starts.step, width), _COLUMNS / pages.starts.step
+    stop, across = min(start + pages.starts.step, width), pages.columns / pages.starts.step
     rows = slice(None, None, count // _MOST_PIXELS + 1)
     columns = slice(start, stop, (stop - start) // _MOST_PIXELS + 1)
     kept, right = plot.kept[columns], (stop - start) * across
@@ -122,7 +129,7 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: f
     """With the insertions and deletions that lie in the block."""
     from matplotlib.collections import LineCollection
 
-    tree, left = plot.sheet.tree, -_TREE - _NAMES
+    tree, left = plot.sheet.tree, -_TREE - pages.names
     across, down = _TREE / (tree.depths.max() or 1), pages.lines / len(tree.tips)
     x0, y0, x1, y1 = (tree.branches[name] for name in ("x0", "y0", "x1", "y1"))
     corners = np.stack([[x0, y0], [x0, y1], [x1, y1]]).transpose(2, 0, 1)
@@ -140,7 +147,11 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: f
             size = 3 if down == 1 else 1.2
             axes.plot(x, y + (0.07 - 0.14 * kind) * size, marker, color=colour, ms=size, mew=0)
     for line, tip in enumerate(tree.tips if down == 1 else []):
-        _write(axes, 1 - _NAMES, top + line + 0.55, _shortened(tree.names[tip]), INK)
+        name = _shortened(tree.names[tip])
+        _write(axes, 1 - pages.names, top + line + 0.55, name, INK, family="monospace")
+    if down == 1:
+        ends, ys = corners[tree.tips, -1].T
+        axes.hlines(ys, ends, 0.5 - pages.names, colors=MUTED, lw=0.25, linestyles=":")
     bar, floor = plot.sheet.scale_bar, top + pages.lines + 0.9
     axes.plot([left, left + bar * across], [floor] * 2, color=INK, lw=0.6)
     _write(axes, left + bar * across + 0.6, floor, f"{bar:g} subst. per site")
@@ -150,7 +161,9 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: f
 
 
 def _shortened(name: str) -> str:
-    return name if len(name) <= _NAME_LETTERS else name[: _NAME_LETTERS - 1] + "…"
+    """Names often differ only in their ends, as Pfam's do, so the middle goes."""
+    half = _NAME_LETTERS[1] // 2
+    return name if len(name) <= 2 * half else f"{name[:half]}…{name[1 - half :]}"
 
 
 @dataclass(frozen=True)
@@ -159,8 +172,9 @@ class WrappedLogo(Logo):
 
     @property
     def _starts(self) -> range:
-        each = max(_LOGO_COLUMNS, -(-len(self.shares) // _MOST_LOGO_LINES))
-        return range(0, max(len(self.shares), 1), each)
+        length = max(len(self.shares), 1)
+        lines = min(-(-length // _LOGO_COLUMNS), _MOST_LOGO_LINES)
+        return range(0, length, -(-length // lines))
 
     @property
     def inches(self) -> float:
