@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 from urllib.parse import urlencode
 
 import panel as pn
@@ -30,6 +30,19 @@ Figures = Mapping[str, Callable[[], Plot]]
 Downloads = Mapping[str, tuple[str, Callable[[], str | bytes]]]
 
 
+class Page(Protocol):
+    """An explorer's widgets and views. It is made from the explorer, when that is first shown."""
+
+    def __init__(self, explorer: Any) -> None: ...
+
+    def controls(self) -> list[Any]: ...
+
+    def pictures(self) -> list[Any]: ...
+
+    def refresh(self) -> None:
+        """Start the jobs that bring the pictures up to date."""
+
+
 class Explorer(pn.viewable.Viewer):
     """A page under a server, a widget in a notebook, and a plain object in a script.
 
@@ -39,6 +52,7 @@ class Explorer(pn.viewable.Viewer):
 
     key: ClassVar[str]  # its name in the catalogue
     introduction: ClassVar[str]  # two lines on what the picture shows
+    page_class: ClassVar[type[Page]]
     saved: ClassVar[tuple[str, ...]]  # the parameters that are settings, in the order to set them
 
     def __init__(self, **params: Any) -> None:
@@ -48,19 +62,12 @@ class Explorer(pn.viewable.Viewer):
         self._jobs: dict[Lane, list[Any]] = {}
         self._status = widgets.Status(self.stop)
         self._document: Any = None
+        self.page: Any = None
         self._layout: Any = None
         self._menus: tuple[Any, ...] = ()
         self.opened: Any = None  # in a notebook, the explorer that `open_in` made last
         self._below = layout.stack()
         super().__init__(**params)
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        """Make the controls and the empty pictures, once."""
-        raise NotImplementedError
-
-    def refresh(self) -> None:
-        """Start the jobs that bring the pictures up to date."""
-        raise NotImplementedError
 
     def figures(self) -> Figures:
         """A maker for each figure. Makers run in a thread, on the state as it is now."""
@@ -155,6 +162,9 @@ class Explorer(pn.viewable.Viewer):
         makers = list(known.values()) if figure == ALL_FIGURES else [known[figure]]
         return lambda: export.render([make() for make in makers], kind, parameters)
 
+    def refresh(self) -> None:
+        self.page.refresh()
+
     def changed(self, *_: object) -> None:
         """Call when the state has changed. It may serve as a watcher."""
         if self.is_live:
@@ -170,17 +180,29 @@ class Explorer(pn.viewable.Viewer):
         *,
         label: str = "Working",
         place: str | None = None,
+        may_compile: bool = False,
     ) -> None:
         """Do `work` in a thread, then `show` its result; see `Lane`.
 
         Work must not touch the explorer. Mistakes and notices go to `messages[place or lane]`.
         """
+        label += " (the first run after installing also compiles)" * may_compile
         if lane not in self._lanes:
             self._lanes[lane] = Lane(self._on_page, self._report)
             if self._document:
                 # A first picture adds many models, and Bokeh would walk the page for each.
                 show = partial(self._frozen, show)
         self._lanes[lane].submit(Request(work, show, label, self.messages[place or lane].say))
+
+    def attempt(self, place: str, change: Callable[[], object]) -> bool:
+        """Whether a change could be made. If not, `messages[place]` says why."""
+        self.messages[place].say()
+        try:
+            change()
+        except InputError as error:
+            self.messages[place].say(str(error))
+            return False
+        return True
 
     def _frozen(self, show: Callable[[Any], None], result: Any) -> None:
         with self._document.models.freeze():
@@ -267,6 +289,12 @@ class Explorer(pn.viewable.Viewer):
             self.opened = handover.filled(key, fill)
             self._below.objects = [self.opened] if self._layout else []
 
+    def read_file(
+        self, file: Upload, read: Callable[[Upload], Any], take: Callable[[Any], None], place: str
+    ) -> None:
+        """`read` runs in a thread, and `take` gets its result."""
+        self.run(f"read {place}", lambda _: read(file), take, label="Reading", place=place)
+
     def upload(
         self,
         label: str,
@@ -275,11 +303,8 @@ class Explorer(pn.viewable.Viewer):
         place: str,
         help: str = "",
     ) -> Any:
-        """A button for a file: `read` runs in a thread, and `take` gets its result."""
-
-        def received(file: Upload) -> None:
-            self.run(f"read {place}", lambda _: read(file), take, label="Reading", place=place)
-
+        """A button for a file."""
+        received = partial(self.read_file, read=read, take=take, place=place)
         return widgets.UploadButton(received, self.messages[place].say, label=label, help=help)
 
     def list_exports(self) -> None:
@@ -339,7 +364,8 @@ class Explorer(pn.viewable.Viewer):
                 self._document = document
                 self._read_address()
                 document.on_session_destroyed(lambda _: self.close())
-            controls, pictures = self.build()
+            self.page = self.page_class(self)
+            controls, pictures = self.page.controls(), self.page.pictures()
             top = layout.stack(layout.note(self.introduction), self.messages["setup"], self._status)
             self._layout = layout.frame([*controls, self._export_controls()], [top, *pictures])
             if self._document:

@@ -18,6 +18,8 @@ _THREADS = ThreadPoolExecutor(128, "phylolens-job")
 _QUIET_SECONDS, _TICK_SECONDS = 0.6, 0.2
 _FINISHED = object()
 
+DRAG_PAUSE = 0.15  # in seconds; a slider that rests this long has probably been let go
+
 
 class Stopped(Exception):
     """Raised inside work that is no longer wanted."""
@@ -35,7 +37,7 @@ class Ticket:
         if self.stop.is_set():
             raise Stopped
 
-    def pause(self, seconds: float) -> None:
+    def pause(self, seconds: float = DRAG_PAUSE) -> None:
         """Leave the cores to a drag that may still be going on."""
         self.stop.wait(seconds)
         self(self.share)

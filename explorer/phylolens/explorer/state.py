@@ -29,6 +29,13 @@ class Quantity(param.Number):
         def __set__(self, owner: object, value: float) -> None: ...
 
 
+def whole_number(default: int, low: int, slider_high: int, high: int, label: str, doc: str) -> Any:
+    """A whole number. Its slider ends at `slider_high`, and its box at `high`."""
+    return param.Integer(
+        default, bounds=(low, high), softbounds=(low, slider_high), label=label, doc=doc
+    )
+
+
 def menu(labels: Mapping[Any, str], **options: Any) -> Any:
     """A choice among the keys, each shown by its label."""
     return param.Selector(objects={label: key for key, label in labels.items()}, **options)

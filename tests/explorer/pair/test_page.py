@@ -103,10 +103,10 @@ def test_mistakes_are_named_and_the_last_picture_stays(pair):
 
 def test_own_data_go_in_and_results_come_out(pair):
     unfold(pair, "Paste")
-    pair.get_by_label("Or paste them").fill(
+    pair.get_by_label("Sequences", exact=True).fill(
         "><img/src=x>\nACGTTGCATGCATTGA\n>$$b$$\nACGTGCATGCATTGA\n"
     )
-    pair.get_by_role("button", name="Align these").click()
+    pair.get_by_role("button", name="Use these").click()
     expect(pair.locator(".names").first).to_contain_text("<img/src=x>")
     assert pair.locator("img").count() == 0
     expect(pair).to_have_url(re.compile("/pair$"))

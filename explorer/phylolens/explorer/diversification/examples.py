@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from phylolens.core import InputError, io, sse
-from phylolens.core.errors import quoted
+from phylolens.core import io, sse
 from phylolens.core.io.files import asset
 from phylolens.core.io.traits import TraitTable, read_trait_table
 from phylolens.core.tree import Tree
+
+from ..examples import check_example
 
 
 class Example(NamedTuple):
@@ -39,7 +40,6 @@ EXAMPLES = {
 
 @cache
 def example_data(key: str) -> tuple[Tree, TraitTable]:
-    if key not in EXAMPLES:
-        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
+    check_example(key, EXAMPLES)
     tree, table = (asset(f"examples/simulated/{key}.{ending}.gz") for ending in ("nwk", "csv"))
     return io.read_tree(tree), read_trait_table(table)

@@ -19,7 +19,7 @@ from phylolens.core.tree import format_newick, parse_newick
 
 from ..base import Downloads, Explorer, Figures
 from ..plots import Mark
-from ..state import Quantity, device_choice, menu
+from ..state import Quantity, device_choice, menu, whole_number
 from . import exports, inputs
 from .congruence import NUDGES, Trio
 from .examples import EXAMPLES, example_data
@@ -53,6 +53,7 @@ class DiversificationExplorer(Explorer):
     """
 
     key = "diversification"
+    page_class = DiversificationPage
     introduction = (
         "Branches show each lineage's likeliest state under the model, and turn grey where that is "
         "unsure; the strip at the tips is the data. Drag a rate, click the surface, or fit. "
@@ -95,9 +96,7 @@ class DiversificationExplorer(Explorer):
         label="Trees of each size",
         doc="To simulate.",
     )
-    seed = param.Integer(
-        0, bounds=(0, 10**9), softbounds=(0, 100), label="Seed", doc="Of the trees."
-    )
+    seed = whole_number(0, 0, 100, 10**9, "Seed", "Of the trees.")
 
     def __init__(
         self,
@@ -108,7 +107,6 @@ class DiversificationExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: DiversificationPage | None = None
         self.example: str | None = None
         self.model_name: str | None = None  # if the model is a named one, unedited
         self.experiment: sse.Experiment | None = None
@@ -316,14 +314,6 @@ class DiversificationExplorer(Explorer):
         self.fits.update({entry.name: entry.fit for entry in table.entries})
         self.changed()
         return sse.rank(list(self.fits.values()), self.criterion)
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = DiversificationPage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
 
     def figures(self) -> Figures:
         return exports.figures(self)

@@ -10,6 +10,7 @@ from phylolens.core.io.traits import TraitTable, read_trait_table
 from phylolens.core.tree import Tree
 
 from .. import layout, widgets
+from ..data_controls import pasted
 from ..jobs import Ticket
 from ..widgets import control
 from . import inputs, reports
@@ -61,10 +62,7 @@ class DiversificationPage:
         table = widgets.paste_box("Traits", "species,state\na,0\nb,1\nc,?")
 
         def read_pasted() -> None:
-            tree, traits = (
-                io.Upload(f"the pasted {name}", box.value_input.encode(errors="replace"))
-                for name, box in (("tree", newick), ("table", table))
-            )
+            tree, traits = pasted(newick, "tree"), pasted(table, "table")
 
             def read(_: Ticket) -> Data:
                 found = read_trait_table(traits) if traits.content.strip() else None
@@ -128,12 +126,8 @@ class DiversificationPage:
         return [layout.card("", self.facts), widgets.switch(self.explorer, "view"), self.stage]
 
     def attempt(self, place: str, change: Callable[[], object]) -> None:
-        """Make a change, and say beside its control if that fails."""
-        try:
-            change()
-            self.explorer.messages[place].say()
-        except InputError as error:
-            self.explorer.messages[place].say(str(error))
+        """If the change fails, its control goes back."""
+        if not self.explorer.attempt(place, change):
             self._match_controls()
 
     def _chosen(self, take: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -271,5 +265,10 @@ class DiversificationPage:
 
             yield both
 
-        label = "Computing" if self.facts.items else "Computing (the first run also compiles)"
-        explorer.run("picture", work, lambda show: show(), label=label)
+        explorer.run(
+            "picture",
+            work,
+            lambda show: show(),
+            label="Computing",
+            may_compile=not self.facts.items,
+        )

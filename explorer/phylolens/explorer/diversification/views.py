@@ -7,7 +7,7 @@ from phylolens.core import InputError, sse
 from phylolens.core.sse.comparison import fit_each
 
 from .. import layout, widgets
-from ..jobs import Ticket
+from ..jobs import DRAG_PAUSE, Ticket
 from ..plots import SurfacePlot
 from ..plots.curves import CurvesView
 from ..plots.surface import SurfaceView
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 # Work for a thread, which returns the change to make on the page.
 Drawing = Callable[[], Callable[[], None]]
 
-_DRAG_PAUSE = 0.15
 _MOST_TIPS_COMPARED_UNASKED = 2000
 
 
@@ -119,7 +118,7 @@ class TreeAndSurface(PageView):
                 share = (len(surface.values) / points) ** 2
                 if 4 * share > spared or share == 1:
                     yield pictures.surface_plot(surface).prepared()
-                    ticket.pause(_DRAG_PAUSE if share <= max(spared, 0.03) else 0)
+                    ticket.pause(DRAG_PAUSE if share <= max(spared, 0.03) else 0)
 
         def show(plot: SurfacePlot) -> None:
             self.surface.show(plot)

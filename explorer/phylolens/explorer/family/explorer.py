@@ -13,11 +13,10 @@ from phylolens.core.family.aligner import DECODERS
 from phylolens.core.family.placement import with_row_names
 from phylolens.core.family.reconstruction import DEFAULT_METHOD, QUICKEST_METHOD
 from phylolens.core.io import documents
-from phylolens.core.io.files import name_of
 from phylolens.core.tree import Tree, format_newick, parse_newick
 
-from ..base import Downloads, Explorer, Figures
-from ..pair.knobs import knobs_for
+from ..aligning.with_mixdom import MixDomExplorer
+from ..base import Downloads, Figures
 from ..state import Quantity, menu
 from ..training.data import Data, own_data
 from . import distilling, pictures, reports
@@ -31,7 +30,7 @@ from .study import Aligning, Study, is_aligned, read_records
 _MOST_FOR_DEFAULT_METHOD = 200
 
 
-class FamilyExplorer(Explorer):
+class FamilyExplorer(MixDomExplorer):
     """A family's alignment, tree, domains and ancestors under MixDom.
 
     `sequences` is a mapping of names to sequences, or a file. Rows of one length are taken as an
@@ -41,6 +40,7 @@ class FamilyExplorer(Explorer):
     """
 
     key = "family"
+    page_class = FamilyPage
     introduction = (
         "The tree stands beside the alignment. The band above it says which kind of domain each "
         "column lies in, and the logo below is the sequence of the marked ancestor. "
@@ -99,7 +99,6 @@ class FamilyExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: FamilyPage | None = None
         self.example: str | None = None
         self.records: dict[str, str] = {}
         self.user_tree: Tree | None = None
@@ -126,10 +125,9 @@ class FamilyExplorer(Explorer):
     ) -> None:
         """A bundled model follows the alphabet. A tree stays only if the names are the same."""
         records = read_records(sequences)
-        name, names = mixdom.default_model(records.values()), list(records)
+        names = list(records)
         with self.one_change():
-            if self.model_name in mixdom.BUNDLED and self.model_name != name:
-                self._use_model(mixdom.load(name), name)
+            self._suit_model_to(records.values())
             if records.keys() != self.records.keys():
                 self.user_tree = None
             self.records, self.example, self.aligning_model = records, example, self.model
@@ -148,20 +146,9 @@ class FamilyExplorer(Explorer):
         with self.one_change():
             self.user_tree, self.node = tree, ""
 
-    def open_model(self, model: mixdom.Model | io.Source, name: str = "") -> None:
-        """Start from another model, and align with it."""
-        if not isinstance(model, mixdom.Model):
-            name, model = name_of(model), mixdom.load(model)
-        with self.one_change():
-            self._use_model(model, name or "your model")
-            self.node = ""
-
     def _use_model(self, model: mixdom.Model, name: str) -> None:
-        if name in mixdom.BUNDLED and model != mixdom.load(name):
-            name = f"{name} (file)"
-        self.base_model, self.model_name, self.knobs = model, name, knobs_for(model)
-        self.aligning_model = model
-        self.knobs.param.watch(self.changed, list(self.knobs.described), precedence=1)
+        super()._use_model(model, name)
+        self.aligning_model, self.node = model, ""
 
     def _forget_node(self, *_: object) -> None:
         self.node = ""  # another tree gives its names to other nodes
@@ -207,11 +194,6 @@ class FamilyExplorer(Explorer):
             show(work(None))
 
     @property
-    def model(self) -> mixdom.Model:
-        """The model with the knobs' values."""
-        return mixdom.with_values(self.base_model, **self.knobs.changes())
-
-    @property
     def result(self) -> family.Ancestors:
         """The tree, domains and ancestors for the present state, computed now if need be."""
         return self.study().ancestors(self.model, self.method)
@@ -231,14 +213,6 @@ class FamilyExplorer(Explorer):
         if old is None or (old.aligning, old.tree, old.fit_lengths) != wanted:
             old = self._study = Study(*wanted)
         return old
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = FamilyPage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
 
     def _makers(self) -> tuple[Callable[[], family.Ancestors], Callable[[], family.AlignedFamily]]:
         study = self.study()
@@ -302,9 +276,6 @@ class FamilyExplorer(Explorer):
         stamp["tree"] = given if self.user_tree else "neighbour joining"
         stamp |= {} if self.rival == NO_RIVAL else {"compared with": self.rival}
         return stamp | {"method": self.method, "mask": self.mask}
-
-    def setting_owners(self) -> dict[str, param.Parameterized]:
-        return super().setting_owners() | dict.fromkeys(self.knobs.described, self.knobs)
 
     def set_settings(self, values: Mapping[str, Any]) -> None:
         with self.one_change():

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, family, io
 
 from .. import layout, widgets
+from ..aligning.model_panel import ModelPanel
+from ..data_controls import example_menu, paste_fold
 from ..jobs import Ticket
-from ..pair.model_panel import ModelPanel
 from ..widgets import control
 from . import pictures, reports
 from .distilling import DistillationCard
@@ -18,7 +19,6 @@ from .study import Study, is_aligned, read_records
 if TYPE_CHECKING:
     from .explorer import FamilyExplorer
 
-_OWN = "Your own"
 _QUICK = ("composite", "variational", "phylo-hmm")
 
 
@@ -28,9 +28,7 @@ class FamilyPage:
         self.facts = widgets.Facts(margin=0)
         self.view = SheetView(self._clicked)
         self.model, self.distillation = ModelPanel(explorer), DistillationCard(explorer)
-        self.examples = widgets.choice(
-            "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
-        )
+        self.examples = example_menu(explorer, EXAMPLES)
         self.nodes = widgets.choice("Ancestor", [])
         self.keep, self.stale = control(explorer, "keep_alignment"), widgets.Caption(margin=0)
         self.own_tree = layout.stack(
@@ -41,19 +39,10 @@ class FamilyPage:
         self._ready: Study | None = None
         self._shown: tuple[tuple[Any, ...], family.Ancestors, SheetPlot] | None = None
         self._match_controls()
-        self.examples.param.watch(self._example_chosen, "value")
         self.nodes.param.watch(self._node_chosen, "value")
 
     def controls(self) -> list[Any]:
         explorer, messages = self.explorer, self.explorer.messages
-        paste = widgets.paste_box("Sequences or an alignment", ">first\nMKV…\n>second\nMRV…")
-
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run(
-                "read data", lambda _: read_records(pasted), explorer.open_sequences, place="data"
-            )
-
         return [
             self.model.scale,
             layout.row(
@@ -91,13 +80,22 @@ class FamilyPage:
                 self.keep,
                 self.own_tree,
                 messages["data"],
-                layout.fold("Paste", paste, widgets.button("Use these", read_pasted)),
+                paste_fold(
+                    explorer,
+                    "Sequences or an alignment",
+                    ">first\nMKV…\n>second\nMRV…",
+                    read_records,
+                    explorer.open_sequences,
+                ),
                 opened=True,
             ),
             layout.fold(
                 "Two rows",
                 layout.row(control(explorer, "first"), control(explorer, "second")),
-                widgets.button("Open in the Pair explorer", self._open_pair),
+                widgets.button(
+                    "Open in the Pair explorer",
+                    lambda: explorer.attempt("pair", explorer.open_pair),
+                ),
                 messages["pair"],
                 opened=True,
             ),
@@ -118,11 +116,6 @@ class FamilyPage:
         self.own_tree.visible = explorer.user_tree is not None
         self.model.match()
 
-    def _example_chosen(self, event: Any) -> None:
-        if event.new and event.new != self.explorer.example:
-            self.explorer.messages["data"].say()
-            self.explorer.open_example(event.new)
-
     def _node_chosen(self, event: Any) -> None:
         plot = self._shown and self._shown[2]
         if plot and plot.ancestor and event.new != plot.sheet.tree.names[plot.ancestor.node]:
@@ -138,13 +131,6 @@ class FamilyPage:
     def _realign(self) -> None:
         self._preparing = None  # the last attempt may have been stopped
         self.explorer.realign()
-
-    def _open_pair(self) -> None:
-        self.explorer.messages["pair"].say()
-        try:
-            self.explorer.open_pair()
-        except InputError as error:
-            self.explorer.messages["pair"].say(str(error))
 
     def refresh(self) -> None:
         """The slow steps have their own lane, so that a drag does not start them again."""
@@ -168,8 +154,9 @@ class FamilyPage:
 
         self._preparing = study
         label = "Judging the alignment" if study.aligning.keep else "Aligning"
-        first = "" if self._shown else " (the first run after installing also compiles)"
-        self.explorer.run("alignment", work, show, label=label + first, place="picture")
+        self.explorer.run(
+            "alignment", work, show, label=label, place="picture", may_compile=not self._shown
+        )
 
     def _draw(self, study: Study) -> None:
         explorer, last = self.explorer, self._shown

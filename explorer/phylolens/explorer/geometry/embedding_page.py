@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import groups, io
 
 from .. import layout, widgets
+from ..data_controls import paste_button
 from ..jobs import Ticket
 from ..plots.region import RegionPlot, RegionView
 from ..plots.solid import Solid, SolidView
@@ -46,10 +47,6 @@ class EmbeddingPage:
         def take(f: Any) -> None:
             explorer.f = f
 
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run("read matrix", lambda _: read(pasted), take, place="matrix")
-
         def read(file: io.Upload) -> Any:
             return groups.read_mutation_vector(file, explorer.group)
 
@@ -61,7 +58,7 @@ class EmbeddingPage:
                 "Your own matrix",
                 paste,
                 layout.row(
-                    widgets.button("Use this", read_pasted),
+                    paste_button(explorer, "Use this", paste, read, take, "matrix"),
                     explorer.upload("Open a file", read, take, "matrix"),
                 ),
                 widgets.Caption(text="Unlabelled bases are in the order A, G, C, T."),

@@ -4,15 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phylolens.core import InputError, groups, io
-from phylolens.core.errors import quoted
+from phylolens.core import groups, io
 from phylolens.core.io.files import asset
 
-DEFAULT = "example8"
+from ..examples import check_example
+
+DEFAULT_EXAMPLE = "example8"
 
 
 class Example(NamedTuple):
-    label: str
+    title: str
     source: Any  # counts, an asset's path, or the lengths of a JC quartet to simulate on
     settings: dict[str, Any]
 
@@ -45,8 +46,7 @@ EXAMPLES = {
 
 
 def example_data(key: str) -> groups.PatternData:
-    if key not in EXAMPLES:
-        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
+    check_example(key, EXAMPLES)
     source = EXAMPLES[key].source
     if isinstance(source, str):
         return io.read_alignment(asset(source))

@@ -21,7 +21,7 @@ from .. import settings, terminal
 from ..base import Downloads, Explorer, Figures
 from ..state import device_choice
 from . import pictures, reports, simplex
-from .examples import DEFAULT, EXAMPLES, example_data
+from .examples import DEFAULT_EXAMPLE, EXAMPLES, example_data
 from .page import GeometryPage
 from .question import BEST_QUARTET, TRIPOD, Answer, Question
 
@@ -49,6 +49,7 @@ class GeometryExplorer(Explorer):
     """
 
     key = "geometry"
+    page_class = GeometryPage
     introduction = (
         "Could these data come from this model, and does the maximum-likelihood estimate exist? "
         "The search is global, and covers edges of zero and of infinite length. Drag a count and "
@@ -82,7 +83,6 @@ class GeometryExplorer(Explorer):
         self, data: ArrayLike | groups.PatternData | io.Source | None = None, **settings: Any
     ) -> None:
         super().__init__()
-        self.page: GeometryPage | None = None
         self.example: str | None = None
         self.source: groups.PatternData = {}
         self.notices: list[str] = []
@@ -97,7 +97,7 @@ class GeometryExplorer(Explorer):
             self.param.watch(self._keep_apart, list(names), precedence=1)
         self.param.watch(self.changed, list(self.saved), precedence=2)
         if data is None:
-            self.open_example(DEFAULT)
+            self.open_example(DEFAULT_EXAMPLE)
         else:
             self.open_data(data)
         self.set_settings(settings)
@@ -261,14 +261,6 @@ class GeometryExplorer(Explorer):
     def surface(self) -> Surface:
         return pictures.finest_surface(self.result, (self.surface_x, self.surface_y))
 
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = GeometryPage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
-
     def figures(self) -> Figures:
         """Those of the present view."""
         if self.view == "embedding":
@@ -334,7 +326,7 @@ class GeometryExplorer(Explorer):
         return {"example": self.example, **counts, **point}
 
     def open_address(self, values: Mapping[str, str]) -> None:
-        self.open_example(values.get("example", DEFAULT))
+        self.open_example(values.get("example", DEFAULT_EXAMPLE))
         shaping = {k: settings.parsed(self, k, v) for k, v in values.items() if k in _SHAPING}
         self.set_settings(shaping)
         for name in ("counts", "f"):

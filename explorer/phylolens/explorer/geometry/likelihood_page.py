@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from phylolens.core import InputError, groups, io
+from phylolens.core import InputError, groups
 from phylolens.core.arrays import Floats
 
 from .. import layout, widgets
-from ..jobs import Ticket
+from ..data_controls import example_menu, paste_fold
+from ..jobs import DRAG_PAUSE, Ticket
 from ..plots import Mark, SurfacePlot
 from ..plots.curves import CurvesView
 from ..plots.region import RegionPlot, RegionView
@@ -28,8 +29,6 @@ from .reports import number, sentence
 if TYPE_CHECKING:
     from .explorer import GeometryExplorer
 
-_OWN = "Your own"
-_DRAG_PAUSE = 0.15
 _PATIENCE = 0.5  # seconds for which a fit outlives its request, so that a drag shows results
 _MOST_BOXES = 256
 
@@ -38,9 +37,7 @@ class LikelihoodPage:
     def __init__(self, explorer: "GeometryExplorer") -> None:
         self.explorer = explorer
         self.grid, self.slider = CountsGrid(self._touched), layout.stack(widgets.Caption())
-        self.examples = widgets.choice(
-            "Example", {it.label: key for key, it in EXAMPLES.items()} | {_OWN: None}
-        )
+        self.examples = example_menu(explorer, {key: it.title for key, it in EXAMPLES.items()})
         self.taxa = [control(explorer, f"taxon_{k}") for k in range(1, 5)]
         self.verdict, self.facts, self.quartet_verdict, self.critical_facts = (
             widgets.Facts(margin=0) for _ in range(4)
@@ -75,21 +72,9 @@ class LikelihoodPage:
         self._patterns: list[tuple[int, str]] = []
         self._pattern = 0
         self._match_controls()
-        self.examples.param.watch(self._example_chosen, "value")
 
     def controls(self) -> list[Any]:
         explorer = self.explorer
-        paste = widgets.paste_box("Counts, or an alignment", "100 11 85 55 56 7 75 8")
-
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run(
-                "read data",
-                lambda _: groups.read_patterns(pasted),
-                explorer.open_data,
-                place="data",
-            )
-
         return [
             self.slider,
             widgets.Caption(text="Observed counts, and in grey the fitted ones"),
@@ -115,7 +100,13 @@ class LikelihoodPage:
                 ),
                 explorer.messages["data"],
                 *self.taxa,
-                layout.fold("Paste", paste, widgets.button("Use these", read_pasted)),
+                paste_fold(
+                    explorer,
+                    "Counts, or an alignment",
+                    "100 11 85 55 56 7 75 8",
+                    groups.read_patterns,
+                    explorer.open_data,
+                ),
                 opened=True,
             ),
         ]
@@ -216,11 +207,6 @@ class LikelihoodPage:
         if fit and self._given is not None and len(fit.counts) == len(self._given):
             self.grid.show(self._patterns, fit.counts, fit.p * fit.counts.sum(), self._pattern)
 
-    def _example_chosen(self, event: Any) -> None:
-        if event.new and event.new != self.explorer.example:
-            self.explorer.messages["data"].say()
-            self.explorer.open_example(event.new)
-
     def _quartet_clicked(self, row: int) -> None:
         if len(self.explorer.taxa) == 4:
             self.explorer.tree = groups.QUARTETS[row % 3]
@@ -283,8 +269,7 @@ class LikelihoodPage:
                 self._refresh_details(answer)
             self._show_fit(answer)
 
-        label = "Fitting" if self._answer else "Fitting (the first run after installing compiles)"
-        explorer.run("fit", work, show, label=label)
+        explorer.run("fit", work, show, label="Fitting", may_compile=not self._answer)
 
     def _show_fit(self, answer: Answer) -> None:
         fit, quartets, clicked = answer.fit, answer.quartets, self._clicked
@@ -326,7 +311,7 @@ class LikelihoodPage:
             for surface in pictures.stages(answer.fit, axes):
                 if len(surface.values) >= least:
                     yield pictures.surface_plot(answer.fit, surface).prepared()
-                    ticket.pause(_DRAG_PAUSE if len(surface.values) == least else 0)
+                    ticket.pause(DRAG_PAUSE if len(surface.values) == least else 0)
 
         def show(plot: SurfacePlot) -> None:
             self.surface.show(plot)
@@ -338,7 +323,7 @@ class LikelihoodPage:
         """The bootstrap and what lies lower on the page wait for a pause in the drag."""
 
         def work(ticket: Ticket) -> tuple[Any, ...]:
-            ticket.pause(_DRAG_PAUSE)
+            ticket.pause()
             constraints = reports.constraint_table(answer.membership)
             quartets = answer.quartets and reports.quartet_table(answer.quartets, answer.shown)
             tree = pictures.tree_plot(answer).prepared()

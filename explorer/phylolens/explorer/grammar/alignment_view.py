@@ -18,7 +18,7 @@ from .question import Answer
 if TYPE_CHECKING:
     from .explorer import GrammarExplorer
 
-_SKETCH_CUTOFF, _DRAG_PAUSE = 1e-4, 0.15
+_SKETCH_CUTOFF = 1e-4
 _UNSTOPPED_LETTERS = 160  # a sketch of a pair this short always finishes, so it follows a drag
 
 
@@ -67,7 +67,7 @@ class AlignmentPanel:
                 with collecting_notices():  # the full answer will repeat any that matter
                     answer = sketch.answer(None if short else ticket)
                 yield answer, _plots(answer)
-                ticket.pause(_DRAG_PAUSE)
+                ticket.pause()
             answer = question.answer(None if short and not sketch else ticket)
             yield answer, _plots(answer)
 
@@ -88,8 +88,7 @@ class AlignmentPanel:
                 )
             explorer.accept(question, answer)
 
-        label = "Aligning" if last else "Aligning (the first run after installing also compiles)"
-        explorer.run("picture", work, show, label=label)
+        explorer.run("picture", work, show, label="Aligning", may_compile=not last)
 
 
 def _plots(answer: Answer) -> dict[str, Plot]:

@@ -82,7 +82,7 @@ def align(
     """Align two sequences under a grammar: RNA by structure, DNA by regions, protein by domains."""
     from phylolens.core import grammar, io
 
-    from ..pair.commands import chosen_pair
+    from ..aligning.records import chosen_pair
     from . import reports
     from .examples import EXAMPLES, default_recipe, example_sequences
     from .question import Question

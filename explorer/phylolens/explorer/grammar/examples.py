@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from phylolens.core import InputError, io
 from phylolens.core.alphabet import looks_like_dna
-from phylolens.core.errors import quoted
-from phylolens.core.io.files import asset
+
+from ..examples import bundled_sequences
 
 
 class Example(NamedTuple):
@@ -23,9 +22,7 @@ EXAMPLES = {
 
 
 def example_sequences(key: str) -> dict[str, str]:
-    if key not in EXAMPLES:
-        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
-    return io.read_sequences(asset(f"examples/{key}.fasta"))
+    return bundled_sequences(EXAMPLES, key)
 
 
 def default_recipe(x: str, y: str) -> str:

@@ -12,11 +12,11 @@ from phylolens.core.errors import quoted
 from phylolens.core.grammar.elaborations import Step
 from phylolens.core.io import documents
 from phylolens.core.io.files import name_of
-from phylolens.core.io.sequences import checked_sequences
 
-from ..base import Downloads, Explorer, Figures
-from ..pair.question import need_two
-from ..state import Quantity
+from ..aligning.records import two_or_more
+from ..aligning.two_records import TwoRecordExplorer
+from ..base import Downloads, Figures
+from ..state import Quantity, whole_number
 from . import pictures, portrait, reports
 from .examples import EXAMPLES, default_recipe, example_sequences
 from .knobs import knobs_for
@@ -26,7 +26,7 @@ from .question import ENVELOPES, Answer, Question
 OWN_RECIPE = "Your own"
 
 
-class GrammarExplorer(Explorer):
+class GrammarExplorer(TwoRecordExplorer):
     """A grammar built by elaboration, and two sequences aligned under it.
 
     `sequences` is a mapping of names to sequences, or a file; `recipe` is a `grammar.Grammar`, a
@@ -35,6 +35,7 @@ class GrammarExplorer(Explorer):
     """
 
     key = "grammar"
+    page_class = GrammarPage
     introduction = (
         "Each model here grows from one list of links, step by step. Alignment shows what it makes "
         "of two sequences: for RNA, arcs join the bases that pair. Grammar shows its rules, and "
@@ -58,7 +59,7 @@ class GrammarExplorer(Explorer):
         doc="How unlikely an alignment or a fold must be for a context-free parse to skip it.",
     )
     rule_set = param.Selector(objects={label: key for key, label in portrait.RULE_SETS.items()})
-    seed = param.Integer(1, bounds=(1, 10**9), softbounds=(1, 100), label="Draw", doc="Which draw.")
+    seed = whole_number(1, 1, 100, 10**9, "Draw", "Which draw.")
 
     def __init__(
         self,
@@ -67,12 +68,7 @@ class GrammarExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: GrammarPage | None = None
-        self.example: str | None = None
-        self.sequences: dict[str, str] = {}
-        self._answer: Answer | None = None
         self._use_recipe(grammar.load("tkfstack"), "tkfstack")
-        self.param.watch(self._time_chosen, "time", onlychanged=False, precedence=0)
         self.param.watch(self._want_fit, ["first", "second"], precedence=1)
         self.param.watch(self.changed, list(self.saved), precedence=2)
         if sequences is None:
@@ -94,19 +90,11 @@ class GrammarExplorer(Explorer):
         self, sequences: Mapping[str, str] | io.Source, example: str | None = None
     ) -> None:
         """Take the first two records and fit their time. A bundled recipe follows the alphabet."""
-        if isinstance(sequences, Mapping):
-            found = checked_sequences(sequences)
-        else:
-            found = io.read_sequences(sequences)
-        need_two(found)
-        first, second, *_ = found
+        found = two_or_more(sequences)
         with self.one_change():
-            self.sequences, self.example = found, example
-            for parameter, default in ((self.param.first, first), (self.param.second, second)):
-                parameter.objects, parameter.default = list(found), default
-            self.param.update(first=first, second=second)
+            self._use_records(found, example)
             if self.recipe_name in grammar.RECIPES and not self._suits(self.base):
-                name = default_recipe(found[first], found[second])
+                name = default_recipe(*self.pair)
                 self._use_recipe(grammar.load(name), name)
             self._want_fit()
 
@@ -126,8 +114,7 @@ class GrammarExplorer(Explorer):
                     self.open_sequences(example_sequences(key), key)
 
     def _suits(self, recipe: grammar.Grammar) -> bool:
-        pair = self.sequences[self.first] + self.sequences[self.second]
-        return looks_like_dna(pair) == (recipe.alphabet is DNA)
+        return looks_like_dna("".join(self.pair)) == (recipe.alphabet is DNA)
 
     def _use_recipe(self, recipe: grammar.Grammar, name: str) -> None:
         self.base, self.recipe_name, self.knobs = recipe, name, knobs_for(recipe)
@@ -145,9 +132,6 @@ class GrammarExplorer(Explorer):
         with self.one_change():
             self._use_recipe(longer, OWN_RECIPE)
             self.time_wants_fit = time_wants_fit
-
-    def _time_chosen(self, _: object) -> None:
-        self.time_wants_fit = False
 
     def _want_fit(self, *_: object) -> None:
         self.time_wants_fit = True
@@ -167,33 +151,13 @@ class GrammarExplorer(Explorer):
         return self.answer().result
 
     def question(self) -> Question:
-        pair = self.sequences[self.first], self.sequences[self.second]
-        time, cutoff = (
-            None if self.time_wants_fit else float(self.time),
-            ENVELOPES[self.envelopes][1],
-        )
-        return Question(self.model, (self.first, self.second), *pair, time, cutoff)
-
-    def answer(self) -> Answer:
-        question = self.question()
-        if self._answer is None or self._answer.question != question:
-            self.accept(question, question.answer())
-        assert self._answer
-        return self._answer
+        names, cutoff = (self.first, self.second), ENVELOPES[self.envelopes][1]
+        return Question(self.model, names, *self.pair, self.asked_time, cutoff)
 
     def accept(self, question: Question, answer: Answer) -> None:
-        """Keep an answer. A fitted time moves the slider, unless the user has moved on."""
         self._answer = answer
         if answer.fitted and self.time_wants_fit and self.question() == question:
             self.time = answer.result.time
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = GrammarPage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
 
     def _answer_maker(self) -> Any:
         question, known = self.question(), self._answer
@@ -201,7 +165,7 @@ class GrammarExplorer(Explorer):
 
     def figures(self) -> Figures:
         model, answer, time, seed = self.model, self._answer_maker(), self.time, self.seed
-        own = [len(self.sequences[name]) for name in (self.first, self.second)]
+        own = list(map(len, self.pair))
         figures: dict[str, Any] = {
             name: partial(lambda make: make(answer()), make)
             for name, (make, paired) in pictures.FIGURES.items()
@@ -254,15 +218,6 @@ class GrammarExplorer(Explorer):
 
     def setting_owners(self) -> dict[str, param.Parameterized]:
         return super().setting_owners() | dict.fromkeys(self.knobs.described, self.knobs)
-
-    def settings(self) -> dict[str, Any]:
-        return {
-            k: v for k, v in super().settings().items() if k != "time" or not self.time_wants_fit
-        }
-
-    def set_settings(self, values: Mapping[str, Any]) -> None:
-        super().set_settings(values)
-        self.time_wants_fit &= "time" not in values
 
     def address_data(self) -> dict[str, str] | None:
         bundled = self.example and self.recipe_name in grammar.RECIPES

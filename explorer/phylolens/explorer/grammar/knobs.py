@@ -6,7 +6,7 @@ from typing import Any
 
 from phylolens.core import grammar
 
-from ..pair.knobs import Knobs
+from ..aligning.knobs import Knobs
 from ..state import Quantity
 from .pictures import spaced
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, grammar, io
 
 from .. import layout, widgets
+from ..data_controls import example_menu, paste_fold
 from ..widgets import control
 from .alignment_view import AlignmentPanel
 from .examples import EXAMPLES
@@ -22,31 +23,18 @@ class GrammarPage:
         self.facts = widgets.Facts(margin=0)
         self.panels: dict[str, AlignmentPanel | GrammarPanel] = {}
         self.shown = layout.stack()
-        titles = {it.title: key for key, it in EXAMPLES.items()}
-        self.examples = widgets.choice("Example", titles | {"Your own": None})
+        self.examples = example_menu(explorer, {key: it.title for key, it in EXAMPLES.items()})
         self.recipes = widgets.choice("Recipe", [])
         self.group = widgets.choice("Parameters of", [])
         self.scale, self.sliders = layout.stack(), layout.stack()
         self._knobs: Any = None
         self._own: tuple[grammar.Grammar, str] | None = None
         self._match_controls()
-        self.examples.param.watch(self._example_chosen, "value")
         self.recipes.param.watch(self._recipe_chosen, "value")
         self.group.param.watch(self._show_sliders, "value")
 
     def controls(self) -> list[Any]:
         explorer, messages = self.explorer, self.explorer.messages
-        paste = widgets.paste_box("Or paste them", ">first\nGCGGAU…\n>second\nGCCCGC…")
-
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run(
-                "read data",
-                lambda _: io.read_sequences(pasted),
-                explorer.open_sequences,
-                place="data",
-            )
-
         return [
             control(explorer, "time"),
             self.scale,
@@ -58,19 +46,30 @@ class GrammarPage:
                 self.examples,
                 layout.row(control(explorer, "first"), control(explorer, "second")),
                 explorer.upload(
-                    "Open a sequence file", io.read_sequences, explorer.open_sequences, "data",
+                    "Open a sequence file",
+                    io.read_sequences,
+                    explorer.open_sequences,
+                    "data",
                     "FASTA, Stockholm, Clustal or PHYLIP, plain or gzip.",
                 ),
                 messages["data"],
-                layout.fold("Paste", paste, widgets.button("Align these", read_pasted)),
+                paste_fold(
+                    explorer,
+                    "Sequences",
+                    ">first\nGCGGAU…\n>second\nGCCCGC…",
+                    io.read_sequences,
+                    explorer.open_sequences,
+                ),
                 opened=True,
             ),
             layout.fold(
                 "Model",
                 layout.row(
                     explorer.upload(
-                        "Open a recipe", lambda file: (grammar.load(file), file.name),
-                        lambda found: explorer.open_recipe(*found), "model",
+                        "Open a recipe",
+                        lambda file: (grammar.load(file), file.name),
+                        lambda found: explorer.open_recipe(*found),
+                        "model",
                         "A saved recipe, or a MixDom model, as JSON.",
                     ),
                     widgets.button("Reset numbers", lambda: explorer.knobs.reset()),
@@ -80,7 +79,7 @@ class GrammarPage:
                 self.sliders,
                 control(explorer, "envelopes"),
             ),
-        ]  # fmt: skip
+        ]
 
     def pictures(self) -> list[Any]:
         switch = widgets.switch(self.explorer, "view")
@@ -112,11 +111,6 @@ class GrammarPage:
 
     def _show_sliders(self, *_: object) -> None:
         self.sliders.objects = self._sliders_of(self.group.value)
-
-    def _example_chosen(self, event: Any) -> None:
-        if event.new and event.new != self.explorer.example:
-            self.explorer.messages["data"].say()
-            self.explorer.open_example(event.new)
 
     def _recipe_chosen(self, event: Any) -> None:
         explorer = self.explorer

@@ -1,7 +1,6 @@
 """`phylolens align` and `phylolens model`."""
 
 import sys
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from phylolens.core import InputError
-from phylolens.core.errors import notify, quoted
 
 from .. import terminal
 from ..terminal import AsJson, Device, FigurePath
@@ -89,6 +87,7 @@ def align(
     from phylolens.core import io, mixdom
     from phylolens.core.compute.devices import checked_device
 
+    from ..aligning.records import chosen_pair
     from ..tables import surface_fields
     from . import reports
     from .examples import example_sequences
@@ -150,38 +149,6 @@ def align(
         print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
     if not output:
         sys.stdout.write(text)
-
-
-def chosen_pair(
-    files: list[Path],
-    example: str | None,
-    first: str | None,
-    second: str | None,
-    example_sequences: Callable[[str], dict[str, str]],
-    usual_example: str,
-) -> list[tuple[str, str]]:
-    from phylolens.core import io
-
-    from .question import need_two
-
-    if len(files) > 2 or bool(files) == bool(example):
-        raise InputError(f"give one or two sequence files, or --example {usual_example}")
-    sources = [example_sequences(example)] if example else list(map(io.read_sequences, files))
-    if len(sources) == 1 and not (first and second):
-        need_two(sources[0])
-    pair: list[tuple[str, str]] = []
-    for source, name, other in ((sources[0], first, second), (sources[-1], second, None)):
-        taken = [other, *(name for name, _ in pair)] if len(sources) == 1 else []
-        name = name or next(each for each in source if each not in taken)
-        if name not in source:
-            raise InputError(
-                f"no record is named {quoted(name)} in {quoted(', '.join(source), 200)}"
-            )
-        pair.append((name, source[name]))
-    if sum(map(len, sources)) > 2 and not (first and second):
-        chosen = " and ".join(quoted(name) for name, _ in pair)
-        notify(f"aligned {chosen}; choose other records with --first and --second")
-    return pair
 
 
 def _plots(answer: "Answer", surface: "Surface | None") -> list[Any]:

@@ -1,8 +1,6 @@
 """The bundled pairs. Each file's first two records are the pair to open on."""
 
-from phylolens.core import InputError, io
-from phylolens.core.errors import quoted
-from phylolens.core.io.files import asset
+from ..examples import bundled_sequences
 
 EXAMPLES = {
     "dnaj": "DnaJ chaperones, one domain apart",
@@ -14,6 +12,4 @@ EXAMPLES = {
 
 
 def example_sequences(key: str) -> dict[str, str]:
-    if key not in EXAMPLES:
-        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
-    return io.read_sequences(asset(f"examples/{key}.fasta"))
+    return bundled_sequences(EXAMPLES, key)

@@ -10,24 +10,24 @@ import param
 from phylolens.core import InputError, io, mixdom
 from phylolens.core.compute.surface import Surface
 from phylolens.core.io import documents
-from phylolens.core.io.files import name_of
-from phylolens.core.io.sequences import checked_sequences
 
-from ..base import Downloads, Explorer, Figures
+from ..aligning.labels import WORDING, axis_name
+from ..aligning.records import two_or_more
+from ..aligning.two_records import TwoRecordExplorer
+from ..aligning.with_mixdom import MixDomExplorer
+from ..base import Downloads, Figures
 from ..plots import Mark
 from ..plots.style import PINK
-from ..state import Quantity, device_choice, menu
+from ..state import Quantity, device_choice, menu, whole_number
 from ..tables import surface_table
 from . import pictures, reports
 from .examples import example_sequences
-from .knobs import knobs_for
-from .labels import WORDING, axis_name
 from .landscape import Landscape
 from .page import PairPage
-from .question import DECODINGS, MAX_RANK, Answer, Question, need_two
+from .question import DECODINGS, MAX_RANK, Answer, Question
 
 
-class PairExplorer(Explorer):
+class PairExplorer(TwoRecordExplorer, MixDomExplorer):
     """Two sequences aligned under MixDom.
 
     `sequences` is a mapping of names to sequences, or a file; `model` is a `mixdom.Model`, a
@@ -36,6 +36,7 @@ class PairExplorer(Explorer):
     """
 
     key = "pair"
+    page_class = PairPage
     introduction = (
         "Each dot is the chance that two residues descend from the same one: a sharp line is "
         "a sure alignment, and a haze is doubt. The bands along the edges say which kind of domain "
@@ -59,13 +60,14 @@ class PairExplorer(Explorer):
         doc=WORDING["time"].help,
     )
     decoding = menu(DECODINGS, label="Alignment", doc="Which single alignment to show.")
-    seed = param.Integer(1, bounds=(1, 10**9), softbounds=(1, 100), label="Draw", doc="Which draw.")
-    rank = param.Integer(
+    seed = whole_number(1, 1, 100, 10**9, "Draw", "Which draw.")
+    rank = whole_number(
         1,
-        bounds=(1, MAX_RANK),
-        softbounds=(1, 100),
-        label="Rank",
-        doc="Step through the distinct alignments, in the order of their likeliest paths.",
+        1,
+        100,
+        MAX_RANK,
+        "Rank",
+        "Step through the distinct alignments, in the order of their likeliest paths.",
     )
     track = menu(pictures.TRACKS, label="Bands show", doc="The hidden label in the bands.")
     difference = param.Boolean(label="Map the change since the pin", doc="In place of posteriors.")
@@ -83,15 +85,9 @@ class PairExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: PairPage | None = None
-        self.example: str | None = None
-        self.sequences: dict[str, str] = {}
         self.pinned: tuple[Question, dict[str, float]] | None = None
-        self.time_wants_fit = True
         self._landscape: Landscape | None = None
-        self._answer: Answer | None = None
         self._use_model(mixdom.load("protein"), "protein")
-        self.param.watch(self._time_chosen, "time", onlychanged=False, precedence=0)
         self.param.watch(self._pair_chosen, ["first", "second"], precedence=1)
         self.param.watch(self._axis_chosen, ["surface_x", "surface_y"], precedence=1)
         self.param.watch(self._rank_chosen, ["rank", "decoding"], precedence=1)
@@ -111,34 +107,14 @@ class PairExplorer(Explorer):
         self, sequences: Mapping[str, str] | io.Source, example: str | None = None
     ) -> None:
         """Take the first two records and fit their time. A bundled model follows the alphabet."""
-        if isinstance(sequences, Mapping):
-            found = checked_sequences(sequences)
-        else:
-            found = io.read_sequences(sequences)
-        need_two(found)
-        first, second, *_ = found
-        name = mixdom.default_model([found[first], found[second]])
+        found = two_or_more(sequences)
         with self.one_change():
-            if self.model_name in mixdom.BUNDLED and self.model_name != name:
-                self._use_model(mixdom.load(name), name)
-            self.sequences, self.example = found, example
-            for parameter, default in ((self.param.first, first), (self.param.second, second)):
-                parameter.objects, parameter.default = list(found), default
-            self.param.update(first=first, second=second)
+            self._suit_model_to(list(found.values())[:2])
+            self._use_records(found, example)
             self._pair_chosen()
 
-    def open_model(self, model: mixdom.Model | io.Source, name: str = "") -> None:
-        """Start from another model, and fit the time again."""
-        if not isinstance(model, mixdom.Model):
-            name, model = name_of(model), mixdom.load(model)
-        with self.one_change():
-            self._use_model(model, name or "your model")
-
     def _use_model(self, model: mixdom.Model, name: str) -> None:
-        if name in mixdom.BUNDLED and model != mixdom.load(name):
-            name = f"{name} (file)"
-        self.base_model, self.model_name, self.knobs = model, name, knobs_for(model)
-        self.knobs.param.watch(self.changed, list(self.knobs.described), precedence=1)
+        super()._use_model(model, name)
         axes = {axis_name(model, it): it for it in ["time", *self.knobs.described]}
         for parameter, default in (
             (self.param.surface_x, "time"),
@@ -147,9 +123,6 @@ class PairExplorer(Explorer):
             parameter.objects, parameter.default = axes, default
         self.param.update(surface_x="time", surface_y="indel_scale")
         self.time_wants_fit, self._landscape = True, None
-
-    def _time_chosen(self, _: object) -> None:
-        self.time_wants_fit = False
 
     def _pair_chosen(self, *_: object) -> None:
         self.time_wants_fit, self.pinned, self._landscape = True, None, None
@@ -184,11 +157,6 @@ class PairExplorer(Explorer):
         self.changed()
 
     @property
-    def model(self) -> mixdom.Model:
-        """The model with the knobs' values."""
-        return mixdom.with_values(self.base_model, **self.knobs.changes())
-
-    @property
     def result(self) -> mixdom.AlignedPair:
         """The result for the present state, computed now if need be."""
         return self.answer().result
@@ -202,31 +170,17 @@ class PairExplorer(Explorer):
         return {"time": self.time, **self.knobs.changes()}
 
     def question(self) -> Question:
-        pair = self.sequences[self.first], self.sequences[self.second]
-        time = None if self.time_wants_fit else float(self.time)
-        return Question(
-            self.model, (self.first, self.second), *pair, time, self.decoding, self.seed, self.rank
-        )
-
-    def answer(self) -> Answer:
-        question = self.question()
-        if self._answer is None or self._answer.question != question:
-            self.accept(question, question.answer())
-        assert self._answer
-        return self._answer
+        names, decoded = (self.first, self.second), (self.decoding, self.seed, self.rank)
+        return Question(self.model, names, *self.pair, self.asked_time, *decoded)
 
     def accept(self, question: Question, answer: Answer) -> None:
-        """Keep an answer. A fitted time moves the slider, unless the user has moved on."""
         self._answer = answer
         if answer.fit and self.question() == question:
             self.time, self._landscape = answer.fit.time, None
 
     def landscape(self) -> Landscape:
         """The surface's range stays put while the current point is on it."""
-        pair, names = (
-            (self.sequences[self.first], self.sequences[self.second]),
-            (self.surface_x, self.surface_y),
-        )
+        pair, names = self.pair, (self.surface_x, self.surface_y)
         new = Landscape.around(self.base_model, pair, self.values(), names, self.surface_span)
         old, here = self._landscape, self.marks()[-1]
         if old:
@@ -248,14 +202,6 @@ class PairExplorer(Explorer):
 
         pinned = [Mark("pinned", *place(self.pinned[1]), PINK)] if self.pinned else []
         return [*pinned, Mark("current", *place(self.values()))]
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = PairPage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
 
     def figures(self) -> Figures:
         answer, landscape, marks = cache(self.question().answer), self.landscape(), self.marks()
@@ -305,18 +251,9 @@ class PairExplorer(Explorer):
         drawn |= {"rank": self.rank} if self.decoding == "viterbi" else {}
         return {**pair, **self.values(), "decoding": self.decoding, **drawn, **pinned}
 
-    def setting_owners(self) -> dict[str, param.Parameterized]:
-        return super().setting_owners() | dict.fromkeys(self.knobs.described, self.knobs)
-
-    def settings(self) -> dict[str, Any]:
-        return {
-            k: v for k, v in super().settings().items() if k != "time" or not self.time_wants_fit
-        }
-
     def set_settings(self, values: Mapping[str, Any]) -> None:
         pinned = self.pinned
         super().set_settings(values)
-        self.time_wants_fit &= "time" not in values
         if pinned and pinned[0].names == (self.first, self.second):
             self.pinned = pinned
 

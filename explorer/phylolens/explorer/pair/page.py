@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, io
 
 from .. import layout, widgets
-from ..jobs import Ticket
+from ..aligning.model_panel import ModelPanel
+from ..data_controls import example_menu, paste_fold
+from ..jobs import DRAG_PAUSE, Ticket
 from ..plots import AlignmentText, HeatMap, Plot, SurfacePlot
 from ..plots.alignment import AlignmentView
 from ..plots.curves import CurvesView
@@ -19,14 +21,10 @@ from ..widgets import control
 from . import pictures, reports
 from .examples import EXAMPLES
 from .landscape import Landscape
-from .model_panel import ModelPanel
 from .question import Answer, Question
 
 if TYPE_CHECKING:
     from .explorer import PairExplorer
-
-_OWN = "Your own"
-_DRAG_PAUSE = 0.15
 
 
 class PairPage:
@@ -43,9 +41,7 @@ class PairPage:
         self.pin = widgets.button(
             "Pin", self._toggle_pin, "Keep this setting to compare others with"
         )
-        self.examples = widgets.choice(
-            "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
-        )
+        self.examples = example_menu(explorer, EXAMPLES)
         self.model = ModelPanel(explorer)
         self.difference, self.seed = control(explorer, "difference"), control(explorer, "seed")
         self.fold: Any = None
@@ -55,21 +51,9 @@ class PairPage:
         self._fitted: Answer | None = None
         self._pinned: Any = cache(Question.answer)
         self._match_controls()
-        self.examples.param.watch(self._example_chosen, "value")
 
     def controls(self) -> list[Any]:
         explorer, messages = self.explorer, self.explorer.messages
-        paste = widgets.paste_box("Or paste them", ">first\nMKV…\n>second\nMRV…")
-
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run(
-                "read data",
-                lambda _: io.read_sequences(pasted),
-                explorer.open_sequences,
-                place="data",
-            )
-
         return [
             control(explorer, "time"),
             self.model.scale,
@@ -90,7 +74,13 @@ class PairPage:
                     "FASTA, Stockholm, Clustal or PHYLIP, plain or gzip.",
                 ),
                 messages["data"],
-                layout.fold("Paste", paste, widgets.button("Align these", read_pasted)),
+                paste_fold(
+                    explorer,
+                    "Sequences",
+                    ">first\nMKV…\n>second\nMRV…",
+                    io.read_sequences,
+                    explorer.open_sequences,
+                ),
                 opened=True,
             ),
             self.model.fold(),
@@ -153,11 +143,6 @@ class PairPage:
         self.seed.visible = explorer.decoding == "sample"
         self.model.match()
 
-    def _example_chosen(self, event: Any) -> None:
-        if event.new and event.new != self.explorer.example:
-            self.explorer.messages["data"].say()
-            self.explorer.open_example(event.new)
-
     def _toggle_pin(self) -> None:
         (self.explorer.unpin if self.explorer.pinned else self.explorer.pin)()
 
@@ -210,8 +195,7 @@ class PairPage:
                 self._refresh_surface()
                 self._refresh_details()
 
-        label = "Aligning" if last else "Aligning (the first run after installing also compiles)"
-        explorer.run("picture", work, show, label=label)
+        explorer.run("picture", work, show, label="Aligning", may_compile=not last)
 
     def _refresh_surface(self) -> None:
         explorer = self.explorer
@@ -229,7 +213,7 @@ class PairPage:
                 lambda share: ticket(share) if share > spared else None
             ):
                 yield pictures.surface_plot(surface, model, []).prepared()
-                ticket.pause(_DRAG_PAUSE if len(surface.values) < 9 else 0)
+                ticket.pause(DRAG_PAUSE if len(surface.values) < 9 else 0)
 
         def show(plot: SurfacePlot) -> None:
             self.surface.show(plot)
@@ -257,7 +241,7 @@ class PairPage:
             setting = answer.question.model, answer.result.time
             yield 0, pictures.transition_map(*setting).prepared()
             yield 1, pictures.domain_graph(*setting).prepared()
-            ticket.pause(_DRAG_PAUSE)
+            ticket.pause()
             yield 2, pictures.time_curve(answer, ticket)
 
         self.explorer.run(

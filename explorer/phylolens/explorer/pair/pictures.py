@@ -8,6 +8,7 @@ from phylolens.core.compute.surface import Surface
 from phylolens.core.compute.threads import Progress, parallel_map
 from phylolens.core.mixdom.factors import DD, II
 
+from ..aligning.labels import axis_label
 from ..plots import (
     AlignmentText,
     ColourScale,
@@ -22,7 +23,6 @@ from ..plots import (
 )
 from ..plots.heat_map import alignment_trace
 from ..plots.style import BLUES, DIVERGING, MUTED, ORANGE, PINK, RED, RULE, category_colours
-from .labels import axis_label
 from .question import Answer
 
 TRACKS = {"domain": "Domain type", "fragment": "Fragment type", "class": "Site class"}

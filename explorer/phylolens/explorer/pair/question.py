@@ -1,6 +1,6 @@
 """One question to the core, and its answer. The page and the command both go through here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -20,12 +20,6 @@ DECODINGS = {
     "sample": "A draw from the posterior",
 }
 MAX_RANK = 10_000
-
-
-def need_two(sequences: Mapping[str, str]) -> None:
-    if len(sequences) < 2:
-        found = f"only one, {quoted(next(iter(sequences)))}" if sequences else "none"
-        raise InputError(f"a pair needs two records, and there is {found}")
 
 
 @dataclass(frozen=True)

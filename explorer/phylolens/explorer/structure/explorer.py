@@ -20,7 +20,7 @@ from phylolens.core.io import documents
 from phylolens.core.io.files import name_of
 
 from ..base import Downloads, Explorer, Figures
-from ..state import Quantity
+from ..state import Quantity, whole_number
 from . import model_pictures, pictures, reports
 from .examples import BUNDLED_MODEL, example_chains
 from .page import StructurePage
@@ -32,10 +32,6 @@ MAX_LENGTH, MAX_LISTED = 50_000, 2000
 Records = Mapping[str, str | tuple[str, str | None]]
 
 
-def _count(default: int, bounds: tuple[int, int], most: int, label: str, doc: str) -> Any:
-    return param.Integer(default, bounds=bounds, softbounds=(bounds[0], most), label=label, doc=doc)
-
-
 class StructureExplorer(Explorer):
     """A sequence labelled by a Block-HMM, the ranked paths behind that, and the model's evolution.
 
@@ -45,6 +41,7 @@ class StructureExplorer(Explorer):
     """
 
     key = "structure"
+    page_class = StructurePage
     introduction = (
         "The bands give each residue's chance of lying in a helix, a strand or a coil, summed over "
         "all paths through the blocks below. Drag Rank to walk from the best path down to the "
@@ -73,13 +70,13 @@ class StructureExplorer(Explorer):
         unit="0: blocks alone",
         doc="How far the residues around each position bend its emissions. 1 is as trained.",
     )
-    passes = _count(
-        4, (0, MAX_PASSES), 20, "Baum-Welch passes", "After each edit, and for each child."
+    passes = whole_number(
+        4, 0, 20, MAX_PASSES, "Baum-Welch passes", "After each edit, and for each child."
     )
-    population_size = _count(12, (2, MAX_POPULATION), 40, "Population", "Models that survive.")
-    blocks = _count(12, (1, MAX_BLOCKS), 40, "Blocks", "In each random founder.")
-    generations = _count(25, (1, 100_000), 200, "Generations", "For each press of Evolve.")
-    seed = _count(0, (0, 10**9), 100, "Seed", "For evolution and for random edits.")
+    population_size = whole_number(12, 2, 40, MAX_POPULATION, "Population", "Models that survive.")
+    blocks = whole_number(12, 1, 40, MAX_BLOCKS, "Blocks", "In each random founder.")
+    generations = whole_number(25, 1, 200, 100_000, "Generations", "For each press of Evolve.")
+    seed = whole_number(0, 0, 100, 10**9, "Seed", "For evolution and for random edits.")
     from_model = param.Boolean(label="The model shown is a founder", doc="Beside random ones.")
 
     def __init__(
@@ -90,7 +87,6 @@ class StructureExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: StructurePage | None = None
         self.records: dict[str, tuple[str, str]] = {}
         self.population: hmm.Population | None = None
         self.earlier: list[hmm.BlockHMM] = []  # the models before each edit
@@ -272,14 +268,6 @@ class StructureExplorer(Explorer):
         self.changed()
         assert self.population
         return self.population
-
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = StructurePage(self)
-        return self.page.controls(), self.page.pictures()
-
-    def refresh(self) -> None:
-        assert self.page
-        self.page.refresh()
 
     def figures(self) -> Figures:
         question, before, rank = self.question(), self.question_before(), exact_rank(self.rank)

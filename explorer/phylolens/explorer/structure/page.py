@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, hmm, io
 
 from .. import layout, widgets
+from ..data_controls import paste_button
 from ..jobs import Ticket
 from ..plots import Plot
 from ..plots.alignment import AlignmentView
@@ -64,12 +65,6 @@ class StructurePage:
         def read_queries(file: io.Upload) -> hmm.Chains:
             return hmm.read_queries(file, explorer.base_model.alphabet, explorer.base_model.labels)
 
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run(
-                "read data", lambda _: read_queries(pasted), explorer.open_sequences, place="data"
-            )
-
         return [
             rank,
             self.context,
@@ -79,7 +74,9 @@ class StructurePage:
                 control(explorer, "record"),
                 paste,
                 layout.row(
-                    widgets.button("Label it", read_pasted),
+                    paste_button(
+                        explorer, "Label it", paste, read_queries, explorer.open_sequences
+                    ),
                     explorer.upload(
                         "Open a file",
                         read_queries,
@@ -213,8 +210,7 @@ class StructurePage:
 
         is_first = not self.facts.items
         if self._is_new("sequence", (question, before, rank)):
-            label = "Labelling" + " (the first run after installing also compiles)" * is_first
-            explorer.run("picture", work, _show, label=label)
+            explorer.run("picture", work, _show, label="Labelling", may_compile=is_first)
 
     def _refresh_model(self) -> None:
         explorer, chosen = self.explorer, self.editor.form.index

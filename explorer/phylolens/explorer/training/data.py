@@ -7,9 +7,10 @@ import numpy as np
 
 from phylolens.core import InputError, ctmc, io, mixdom, training
 from phylolens.core.alphabet import PROTEIN
-from phylolens.core.errors import quoted
 from phylolens.core.io.files import asset
 from phylolens.core.tree import Tree
+
+from ..examples import check_example
 
 EXAMPLES = {
     "simulated": "Simulated cores and loops",
@@ -40,8 +41,7 @@ class Data:
 
 
 def example_data(key: str) -> Data:
-    if key not in EXAMPLES:
-        raise InputError(f"the examples are {', '.join(EXAMPLES)}, not {quoted(key)}")
+    check_example(key, EXAMPLES)
     if key == "simulated":
         return Data(key, truth=cores_and_loops(), example=key)
     return replace(own_data(key, io.read_families(asset(f"examples/{key}.fasta"))), example=key)

@@ -15,7 +15,7 @@ from phylolens.core.training.plan import FREEZABLE
 
 from ..base import Downloads, Explorer, Figures
 from ..jobs import Stopped, Ticket
-from ..state import Quantity, device_choice, menu
+from ..state import Quantity, device_choice, menu, whole_number
 from . import pictures, reports
 from .course import Course, Recipe, follow
 from .data import Data, example_data, own_data
@@ -41,12 +41,6 @@ def _treatment(name: str) -> Any:
 
 
 Groups: Any = type("Groups", (param.Parameterized,), {name: _treatment(name) for name in FREEZABLE})
-
-
-def _count(default: int, low: int, slider: int, high: int, label: str, doc: str) -> Any:
-    return param.Integer(
-        default, bounds=(low, high), softbounds=(low, slider), label=label, doc=doc
-    )
 
 
 @dataclass(frozen=True)
@@ -93,6 +87,7 @@ class TrainingExplorer(Explorer):
     """
 
     key = "training"
+    page_class = TrainingPage
     introduction = (
         "Training raises the likelihood of pairs from your families. Trust the held-out curve: its "
         "pairs are never trained on. Below are a portrait of the model, and how many pairs it "
@@ -120,27 +115,33 @@ class TrainingExplorer(Explorer):
         *("prior_strength", "seed", "device", "replay", "trace", "portrait", "time", "error"),
     )
 
-    simulated_pairs = _count(500, 20, 5000, 100_000, "Pairs to simulate", "Each is its own family.")
+    simulated_pairs = whole_number(
+        500, 20, 5000, 100_000, "Pairs to simulate", "Each is its own family."
+    )
     simulated_time = Quantity(
         0.7, bounds=(0.001, 20), softbounds=(0.05, 5), log=True, label="Their time",
         doc="A third of the pairs get half of it, and a third twice.",
     )  # fmt: skip
-    distant = _count(1, 0, 10, 100, "Rounds of distant pairs", "Random pairs, beside the closest.")
+    distant = whole_number(
+        1, 0, 10, 100, "Rounds of distant pairs", "Random pairs, beside the closest."
+    )
     start = menu(
         {"fresh": "A fresh model", "bundled": "The bundled model", "own": "Your model"},
         label="Start from",
         doc="Where training begins.",
     )
-    domain_types = _count(3, 1, 8, 25, "Domain types", "Each has its own indel rates.")
-    fragment_types = _count(1, 1, 4, 4, "Fragment types", "They shape the lengths of gaps.")
-    site_classes = _count(3, 1, 24, 60, "Site classes", "Each has its own residues and speed.")
+    domain_types = whole_number(3, 1, 8, 25, "Domain types", "Each has its own indel rates.")
+    fragment_types = whole_number(1, 1, 4, 4, "Fragment types", "They shape the lengths of gaps.")
+    site_classes = whole_number(
+        3, 1, 24, 60, "Site classes", "Each has its own residues and speed."
+    )
     method = menu({key: it.label for key, it in training.TRAINERS.items()}, label="Method")
     alignments = menu(
         {"auto": "Trust them if given", "summed": "Sum over all (slower)"},
         label="Alignments",
         doc="Summing sheds an aligner's habits, and costs about a hundred times more.",
     )
-    rounds = _count(100, 1, 500, 100_000, "Most rounds", "Raise it, and Resume goes on.")
+    rounds = whole_number(100, 1, 500, 100_000, "Most rounds", "Raise it, and Resume goes on.")
     held_out = Quantity(
         0.1,
         bounds=(0, 0.5),
@@ -148,10 +149,10 @@ class TrainingExplorer(Explorer):
         unit="share",
         doc="Of the families; of the sequences if they are few.",
     )
-    patience = _count(
+    patience = whole_number(
         20, 0, 100, 100_000, "Patience", "Rounds with no better held-out score. 0 never stops."
     )
-    batch = _count(
+    batch = whole_number(
         50,
         1,
         1000,
@@ -164,7 +165,7 @@ class TrainingExplorer(Explorer):
         1.0, bounds=(0, 1e4), softbounds=(0.01, 100), log=True, label="Priors", unit="× default",
         doc="Stronger priors steady a small data set.",
     )  # fmt: skip
-    seed = _count(1, 0, 100, 10**9, "Seed", "It fixes the pairs, the start and the result.")
+    seed = whole_number(1, 0, 100, 10**9, "Seed", "It fixes the pairs, the start and the result.")
     device = device_choice()
     replay = Quantity(
         100.0,
@@ -200,7 +201,6 @@ class TrainingExplorer(Explorer):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.page: TrainingPage | None = None
         self.groups = Groups()
         self.source = example_data("simulated")
         self.own_model: mixdom.Model | None = None
@@ -261,6 +261,10 @@ class TrainingExplorer(Explorer):
         return self.own_model
 
     @property
+    def example(self) -> str | None:
+        return self.source.example
+
+    @property
     def result(self) -> training.Run:
         """The finished run for the present settings, trained now if need be."""
         recipe = self.recipe()
@@ -305,8 +309,7 @@ class TrainingExplorer(Explorer):
         with self.one_change():
             self.param.update(portrait="trained", replay=100.0)
             self.running, self._wants_training = True, False
-        label = "Training" if last else "Training (the first run after installing also compiles)"
-        self.run("training", work, show, label=label)
+        self.run("training", work, show, label="Training", may_compile=not last)
 
     def scene(self) -> Scene:
         shown, model = self.course.at(self.replay / 100) if self.course else (0, None)
@@ -326,16 +329,12 @@ class TrainingExplorer(Explorer):
 
         self.open_in("pair", fill)
 
-    def build(self) -> tuple[list[Any], list[Any]]:
-        self.page = TrainingPage(self)
-        return self.page.controls(), self.page.pictures()
-
     def refresh(self) -> None:
         if self.page and self.is_live:
             self.page.refresh()
             if self._wants_training:
                 self._wants_training = False
-                self.page.attempt(self.train)
+                self.attempt("training", self.train)
 
     def figures(self) -> Figures:
         return self.scene().figures()

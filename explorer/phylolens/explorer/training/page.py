@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, io, mixdom
 
 from .. import layout, widgets
+from ..data_controls import example_menu, paste_fold
 from ..plots import Plot, View
 from ..plots.curves import CurvesView
 from ..plots.logo import LogoView
@@ -17,8 +18,6 @@ from .data import EXAMPLES, Data, own_data
 
 if TYPE_CHECKING:
     from .explorer import TrainingExplorer
-
-_OWN = "Your own"
 
 
 class TrainingPage:
@@ -34,44 +33,32 @@ class TrainingPage:
         }
         self.portrait = widgets.Table(label="Domain types")
         self.need = widgets.Table(label="Expected events in one pair")
-        self.button = widgets.button("Train", partial(self.attempt, self._train_or_stop))
-        self.examples = widgets.choice(
-            "Example", {v: k for k, v in EXAMPLES.items()} | {_OWN: None}
+        self.button = widgets.button(
+            "Train", partial(explorer.attempt, "training", self._train_or_stop)
         )
+        self.examples = example_menu(explorer, EXAMPLES)
         self.simulation = self._stack("simulated_pairs", "simulated_time")
         self.distant = self._stack("distant")
         self.shape = self._stack("domain_types", "fragment_types", "site_classes")
         self.minibatches = self._stack("batch", "decay")
         self._drawn: dict[str, object] = {}
         self._match_controls()
-        self.examples.param.watch(self._example_chosen, "value")
 
     def _stack(self, *names: str) -> Any:
         return layout.stack(*(control(self.explorer, name) for name in names))
 
-    def attempt(self, action: Callable[[], None], place: str = "training") -> None:
-        try:
-            action()
-        except InputError as error:
-            self.explorer.messages[place].say(str(error))
-
     def controls(self) -> list[Any]:
         explorer, messages = self.explorer, self.explorer.messages
-        paste = widgets.paste_box("Or paste families", "# STOCKHOLM 1.0\n…")
 
         def read(file: io.Upload) -> Data:
             return own_data(file.name, io.read_families(file))
-
-        def read_pasted() -> None:
-            pasted = io.Upload("the pasted text", paste.value_input.encode(errors="replace"))
-            explorer.run("read data", lambda _: read(pasted), explorer.use_data, place="data")
 
         def opened(model: mixdom.Model) -> None:
             explorer.open_model(model)
             explorer.portrait = "own"
 
         def action(label: str, act: Callable[[], None], place: str, help: str) -> Any:
-            return widgets.button(label, partial(self.attempt, act, place), help)
+            return widgets.button(label, partial(explorer.attempt, place, act), help)
 
         formats = "Stockholm with many families, FASTA with one, or a zip of such files."
         return [
@@ -93,7 +80,7 @@ class TrainingPage:
                     ),
                 ),
                 messages["data"],
-                layout.fold("Paste", paste, widgets.button("Use these", read_pasted)),
+                paste_fold(explorer, "Families", "# STOCKHOLM 1.0\n…", read, explorer.use_data),
                 opened=True,
             ),
             layout.fold(
@@ -154,15 +141,10 @@ class TrainingPage:
         else:
             explorer.train()
 
-    def _example_chosen(self, event: Any) -> None:
-        if event.new and event.new != self.explorer.source.example:
-            self.explorer.messages["data"].say()
-            self.explorer.open_example(event.new)
-
     def _match_controls(self) -> None:
         """Bring the controls that are not parameters into line with the state."""
         explorer, course = self.explorer, self.explorer.course
-        self.examples.value = explorer.source.example
+        self.examples.value = explorer.example
         self.simulation.visible = bool(explorer.source.truth)
         self.distant.visible = not explorer.source.truth
         self.shape.visible = explorer.start == "fresh"
@@ -181,7 +163,7 @@ class TrainingPage:
         self._match_controls()
         self.explorer.list_exports()
         if self.explorer.course or self.explorer.portrait != "trained":
-            self.attempt(self._draw, "picture")
+            self.explorer.attempt("picture", self._draw)
 
     def _draw(self) -> None:
         explorer = self.explorer

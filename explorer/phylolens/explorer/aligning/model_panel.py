@@ -7,12 +7,11 @@ from phylolens.core import io, mixdom
 
 from .. import layout, widgets
 from .knobs import Knobs
+from .with_mixdom import MixDomExplorer
 
 
 class ModelPanel:
-    """The explorer has `base_model`, `model_name`, `knobs` and `open_model`."""
-
-    def __init__(self, explorer: Any) -> None:
+    def __init__(self, explorer: MixDomExplorer) -> None:
         self.explorer = explorer
         self.scale = layout.stack()  # the slider for all indel rates, which the page places
         self._models = widgets.choice("Model", [])

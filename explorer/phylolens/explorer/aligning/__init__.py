@@ -1,0 +1,1 @@
+"""What the explorers that align sequences share: Pair, Family and Grammar."""
