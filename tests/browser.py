@@ -81,3 +81,14 @@ def download(page, label):
 def fact(page, label):
     """A headline figure with its note."""
     return page.locator(".figures > div", has=page.get_by_text(label, exact=True)).locator("dd")
+
+
+def settle(page, quiet=1.5):
+    """Wait until no job is shown and nothing has been drawn for so many seconds."""
+    page.locator(".figures dd, td").first.wait_for(timeout=300_000)
+    watch = "Bokeh.documents[0].on_change(() => window.changedAt = performance.now())"
+    page.evaluate(f"window.changedAt ?? {watch}; window.changedAt = performance.now()")
+    while page.locator(".job").first.is_visible() or page.evaluate(
+        f"performance.now() - changedAt < {1000 * quiet}"
+    ):
+        page.wait_for_timeout(100)

@@ -16,7 +16,7 @@ from tornado.web import RequestHandler
 from phylolens.core import InputError
 
 from .catalogue import EXPLORERS, Entry
-from .resources import web
+from .resources import picture_address, web
 
 DEFAULT_PORT = 5006
 
@@ -54,7 +54,8 @@ def show_page(explorer: Any) -> None:
 class _Home(RequestHandler):
     def get(self) -> None:
         tiles = (
-            f'<a href="{it.key}"><h2>{it.title}</h2>{html.escape(it.question)}</a>'
+            f'<a href="{it.key}"><img src="{picture_address(it.key)}" alt="">'
+            f"<h2>{it.title}</h2><p>{html.escape(it.question)}</p></a>"
             for it in EXPLORERS
         )
         self.write(
