@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..errors import InputError
 from .devices import Batch, checked_device, run_on
 from .optimise import DROP_95
@@ -115,8 +115,7 @@ def sharpening(
     """
     if x_axis.name == y_axis.name:
         raise InputError(f"a surface needs two different parameters, not {x_axis.name} twice")
-    if not 2 <= points <= MAX_POINTS:
-        raise InputError(f"a surface takes 2 to {MAX_POINTS} points along an axis, not {points}")
+    points = whole_number("the number of points along an axis", points, 2, MAX_POINTS)
     x, y = np.meshgrid(x_axis.points(points), y_axis.points(points))
     values, done = np.empty_like(x), np.zeros(x.shape, dtype=bool)
 

@@ -14,6 +14,8 @@ from .placement import MAX_ALIGNMENT_CELLS, with_node_names
 from .presence import Presence
 from .sites import class_chain
 
+_TOO_LARGE = f"this family is past the limit of {MAX_ALIGNMENT_CELLS:,} rows × columns"
+
 
 @dataclass(frozen=True, eq=False)
 class SimulatedFamily:
@@ -44,6 +46,8 @@ def simulate(
     if not (tree.lengths[:-1] >= 0).all() or not all(tree.tip_names):
         raise InputError("to simulate on a tree, each tip needs a name and each branch a length")
     check_size(model, float(tree.lengths[:-1].sum()))
+    if len(tree.tips) * max(lengths[0], min(model.mean_length, lengths[1])) > MAX_ALIGNMENT_CELLS:
+        raise InputError(_TOO_LARGE)
     tree, random = with_node_names(replace(tree, rooted=True)), np.random.default_rng(seed)
     present, domains, types = _indels(Process(model, random), tree, lengths)
     classes = draw(model.class_weights[domains, types], random)
@@ -102,7 +106,7 @@ def _indels(
         link = following[id(link[1])]
     sizes = [len(sites) for _, sites in order]
     if sum(sizes) * len(tree.tips) > MAX_ALIGNMENT_CELLS:
-        raise InputError(f"this family is past the limit of {MAX_ALIGNMENT_CELLS:,} rows × columns")
+        raise InputError(_TOO_LARGE)
     places = {id(sites): place for place, (_, sites) in enumerate(order)}
     present = np.zeros((len(tree), len(order)), bool)
     for node, sequence in sequences.items():

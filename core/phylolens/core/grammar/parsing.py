@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..compute.threads import Progress
 from ..errors import InputError
 from .chart import Chart, NoParse
@@ -17,6 +17,7 @@ from .envelopes import NO_LETTERS, charted
 from .model import CUTOFF, Language, PairGrammar
 from .parses import BestParse, Parse, traced
 from .program import Codes
+from .simulation import MAX_DRAWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,7 @@ def sample_parses(
     cutoff: float = CUTOFF,
 ) -> list[Parse]:
     """Draws from the posterior."""
+    count = whole_number("count", count, 1, MAX_DRAWS)
     return _traces(charted(language, encoded(language, x, y), cutoff), x, y, count, seed)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..errors import InputError
 from .model import Grammar, Language
 from .parses import Column, Nest, Parse, around, assembled
@@ -14,6 +14,7 @@ from .rules import Emission, Rule
 
 _MOST_STEPS = 3_000_000  # spent on one parse, rejected draws included
 MAX_LENGTH = 5000
+MAX_DRAWS = 100_000
 
 
 class _Letters(NamedTuple):
@@ -98,6 +99,7 @@ def simulate(
     seed: int | None = None,
 ) -> list[Parse]:
     """Sequences or pairs with their true parses, given a number of columns within `lengths`."""
+    count = whole_number("count", count, 1, MAX_DRAWS)
     deriver = _Deriver(language, seed)
     return [deriver.parse(*lengths) for _ in range(count)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import NamedTuple
 
-from ..arrays import Floats, non_negative_number
+from ..arrays import Floats, non_negative_number, whole_number
 from ..compute.threads import Progress, parallel_map
 from ..errors import InputError, notify
 from .alignment import fit_time
@@ -20,6 +20,7 @@ from .model import CUTOFF, Grammar, Language, PairGrammar
 from .parsing import encoded
 from .program import Codes
 
+MAX_ROUNDS = 1000
 _TIMES_PER_DOUBLING = 2  # times are rounded, so that many pairs share each pair grammar
 _BATCH = 32  # examples whose counts are held at once
 
@@ -55,6 +56,7 @@ def train(
     Times and envelopes are settled first, so with no `prior` no round lowers the likelihood.
     A prior of 1 adds about one imagined use of each option, as the starting grammar would make it.
     """
+    rounds = whole_number("rounds", rounds, 0, MAX_ROUNDS)
     prior, start = non_negative_number("prior", prior), grammar
     settle = partial(_case, start, cache(start.evolve), cutoff=cutoff)
     waiting = progress and (lambda _: progress(math.nan))

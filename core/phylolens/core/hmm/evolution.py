@@ -19,7 +19,7 @@ from .model import BlockHMM
 from .operators import cross, mutate, mutate_type, random_model, repair
 from .training import em_pass, evaluate
 
-MAX_POPULATION, MAX_PASSES = 200, 100
+MAX_POPULATION, MAX_PASSES, MAX_GENERATIONS = 200, 100, 100_000
 
 _FOUNDERS_EXTRA = 6  # they start from random parameters, and get this many times the passes
 
@@ -101,7 +101,7 @@ def evolve(
     `founders` take the places of random ones. Each generation draws from its own random stream,
     so the result depends neither on where it runs nor on where it was resumed.
     """
-    generations = whole_number("generations", generations, 0)
+    generations = whole_number("generations", generations, 0, MAX_GENERATIONS)
     settings = start.settings if isinstance(start, Population) else start
     fitted, apart = chains.split(settings.held_out, settings.seed)
     if not fitted.run_lengths or not apart.run_lengths:

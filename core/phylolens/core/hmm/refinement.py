@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..compute.threads import Progress
 from ..errors import InputError
 from . import sweeps
@@ -12,6 +12,7 @@ from .chains import Chains
 from .context import GAP, Context, Singles, Weights, random_weights, run_network
 from .model import BlockHMM
 
+MAX_EPOCHS = 1000
 _BATCH = 4096  # symbols in one step
 _RATE, _DECAY, _MOMENTUM, _DROPOUT = 0.005, 0.15, 0.9, 0.1
 _NUDGE = 1e-6
@@ -55,6 +56,7 @@ def fit_context(
 
     The kernels follow Muon and the other weights Adam, at a rate that falls linearly to 0.
     """
+    epochs = whole_number("epochs", epochs, 0, MAX_EPOCHS)
     chains = chains.in_terms_of(model.alphabet, model.labels)
     if not chains.run_lengths:
         raise InputError("the sequences have no labels")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, non_negative_number
+from ..arrays import Floats, non_negative_number, whole_number
 from ..compute.threads import Progress
 from ..errors import InputError, notify
 from . import sweeps
@@ -12,6 +12,7 @@ from .chains import Chains, alphabet_for
 from .model import BlockHMM
 from .operators import assembled, repair
 
+MAX_PASSES = 10_000
 PSEUDOCOUNT = 0.05
 
 _LEAST_POSTERIOR = 1e-12
@@ -73,6 +74,7 @@ def train(
     progress: Progress | None = None,
 ) -> BlockHMM:
     """`passes` of Baum-Welch. A layout that cannot emit the labels is repaired, with a notice."""
+    passes = whole_number("passes", passes, 0, MAX_PASSES)
     chains = chains.in_terms_of(model.alphabet, model.labels)
     repaired = repair(model, chains, seed=0)
     for index, block in enumerate(repaired.blocks):

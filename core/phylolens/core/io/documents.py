@@ -1,16 +1,26 @@
 """Saved JSON files. Each names its format and the version of that format."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import InputError, quoted
 from .files import decode
 
+MAX_VALUES = 20_000_000
+
 
 def parse(content: bytes) -> object:
+    if sum(map(content.count, b",[{")) > MAX_VALUES:
+        raise InputError(f"the file is past the limit of {MAX_VALUES:,} JSON values")
     try:
-        return json.loads(decode(content))
+        document = json.loads(text := decode(content))
+        if re.search(r"\\u[dD][89a-fA-F]", text):  # half a character could never be shown or saved
+            json.dumps(document, ensure_ascii=False).encode()
+        return document
+    except UnicodeEncodeError:
+        raise InputError("the file is damaged: a text in it holds half a character") from None
     except json.JSONDecodeError as error:
         cause = f"{error.msg.lower()} at line {error.lineno}"
         raise InputError(f"the file is damaged, or is not JSON ({cause})") from None

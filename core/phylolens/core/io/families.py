@@ -2,17 +2,15 @@
 
 import os
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import non_negative_number
 from ..errors import InputError, notify, quoted
-from .files import MAX_BYTES, Source, Upload, about, decode, name_of, opened
+from .archives import unzipped
+from .files import MAX_BYTES, Source, Upload, about, decode, name_of, opened, read_bytes
 from .sequences import checked_alignment, checked_sequences, looks_like_sequences, parse_records
 from .writers import ALIGNMENT_FORMATS, format_alignment
 
@@ -40,7 +38,8 @@ class Family(NamedTuple):
 def read_families(*sources: Source) -> Iterator[Family]:
     """Each Stockholm alignment is a family, and so is each file of another format.
 
-    Folders and zip files are searched in the order of names. Memory holds one family at a time.
+    Folders and zip files are searched in the order of names. Memory holds one family at a time,
+    or one zip file.
     """
     for source in sources:
         in_folder = not isinstance(source, Upload) and Path(source).is_dir()
@@ -81,18 +80,9 @@ def _members(source: Source) -> Iterator[Source]:
     if not name_of(source).lower().endswith(".zip"):
         yield source
         return
-    try:
-        with zipfile.ZipFile(
-            BytesIO(source.content) if isinstance(source, Upload) else source
-        ) as archive:
-            names = [it for it in sorted(archive.namelist()) if not re.search(r"(^|/)\.|/$", it)]
-            if any(archive.getinfo(name).file_size > MAX_BYTES for name in names):
-                raise InputError(
-                    f"a file in it is past the limit of {MAX_BYTES >> 20} MiB; unzip it"
-                )
-            yield from _with_sequences(Upload(name, archive.read(name)) for name in names)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError) as error:
-        raise InputError(f"the zip file cannot be read ({quoted(error)})") from None
+    members = unzipped(read_bytes(source), "the zip file cannot be read")
+    names = (it for it in sorted(members) if not re.search(r"(^|/)\.|/$", it))
+    yield from _with_sequences(Upload(name, members.pop(name)) for name in names)
 
 
 def _with_sequences(files: Iterable[Source]) -> Iterator[Source]:

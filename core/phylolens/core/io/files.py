@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 
 MAX_BYTES = 256 << 20  # of a file, and of what it unpacks to
+MAX_LINES = 10_000_000
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
@@ -60,12 +61,13 @@ def opened(source: Source) -> Iterator[BufferedIOBase]:
         raise InputError(f"cannot be read ({error.strerror})") from None
 
 
-def read_bytes(source: Source) -> bytes:
+def read_bytes(source: Source, most: int | None = None) -> bytes:
     """The content, unpacked if it is gzip."""
+    most = most or MAX_BYTES
     with opened(source) as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise InputError(f"the content is past the limit of {MAX_BYTES >> 20} MiB")
+        content = file.read(most + 1)
+    if len(content) > most:
+        raise InputError(f"the content is past the limit of {most >> 20:,} MiB")
     return content
 
 
@@ -73,6 +75,8 @@ def decode(content: bytes) -> str:
     """Text that is not blank, with newlines as \\n."""
     from charset_normalizer import from_bytes
 
+    if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
+        raise InputError(f"the file is past the limit of {MAX_LINES:,} lines")
     found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, language_threshold=1).best()
     text = "\0" if found is None else str(found)
     if "\0" in text:

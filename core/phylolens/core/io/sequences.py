@@ -15,11 +15,17 @@ Records = list[tuple[str, str]]
 
 # The first line that matches tells the format. Titles and comments above it are passed over.
 _OPENING = re.compile(
-    r"^[ \t]*(?:(?P<fasta>>)|(?P<stockholm># ?STOCKHOLM)|(?P<phylip>\d+[ \t]+\d+[ \tIS]*$)"
-    r"|(?P<nexus>#NEXUS)|(?P<clustal>CLUSTAL|.*multiple sequence alignment|Kalign.*alignment))",
+    r"^[ \t]*+(?:(?P<fasta>>)|(?P<stockholm># ?STOCKHOLM)|(?P<nexus>#NEXUS)"
+    r"|(?P<phylip>\d{1,9}[ \t]+\d{1,9}(?:[ \t]++[IS]++)*+[ \t]*$)"
+    r"|(?P<clustal>CLUSTAL|.*multiple sequence alignment|Kalign.*alignment))",
     re.MULTILINE | re.IGNORECASE,
 )
 _RESIDUES_ONLY = re.compile(r"^[ \t]*[A-Za-z*-]{20,}[ \t]*$", re.MULTILINE)
+# Biopython would work through these too, and spell out each range of a block of sets.
+_OTHER_BLOCKS = re.compile(
+    r"\bbegin\s++(?!taxa|data|characters)\w++\s*+;.*?(?:\bend(?:block)?\s*+;|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
 _STRAY = re.compile(r"[^A-Za-z-]")
 _STRAY_WITH_DIGITS = re.compile(r"[^A-Za-z0-9?-]")
 _AS_GAPS = str.maketrans(".~", "--")
@@ -133,7 +139,7 @@ def _stockholm(lines: list[str]) -> Records:
 
 def _clustal(lines: list[str]) -> Records:
     rows = [line for line in lines[1:] if line.strip(" \t*:.") or not line]
-    return _blocks([re.sub(r"\s\d+$", "", line) for line in rows])
+    return _blocks([re.sub(r"\s\d+$", "", line).strip() for line in rows])
 
 
 def _blocks(lines: list[str]) -> Records:
@@ -161,7 +167,9 @@ def _phylip(lines: list[str]) -> Records:
         ("phylip", body),
         ("phylip-sequential", body),
     ]
-    for layout, rows in attempts:
+    # Biopython would go on looking for as many rows and residues as are declared.
+    could_fit = 0 < count <= len(body) and count * width <= sum(map(len, body))
+    for layout, rows in attempts if could_fit else ():
         try:
             records = _parsed("\n".join([f"{count} {width}", *rows, ""]), layout)
         except InputError:
@@ -184,7 +192,7 @@ def _nexus(lines: list[str]) -> Records:
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            block = Nexus(StringIO("\n".join(["#NEXUS", *lines[1:]])))
+            block = Nexus(StringIO(_OTHER_BLOCKS.sub("", "\n".join(["#NEXUS", *lines[1:]]))))
     except Exception as error:  # the parser lets many kinds through
         raise InputError(f"the NEXUS file is damaged ({quoted(error, 120)})") from None
     if not block.matrix:

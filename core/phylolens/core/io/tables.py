@@ -2,16 +2,20 @@
 
 import csv
 import warnings
-import zipfile
-from collections.abc import Callable, Iterable
-from io import BytesIO, StringIO
+from collections.abc import Callable, Iterable, Sequence
+from io import StringIO
 from itertools import islice
 
 from ..errors import InputError, quoted
-from .files import MAX_BYTES, decode
+from .archives import unzipped, zipped
+from .files import decode
 
 MAX_CELLS = 20_000_000
+MAX_WORKBOOK_TAGS = 20_000_000  # of XML; a cell takes about four
+_ROWS_IN_A_SHEET = 1 << 20  # Excel's own limit
 _ROWS_TO_INSPECT = 50
+_DAMAGED = "the workbook is damaged, or is not xlsx"
+_SEPARATORS = "\t;,| "
 
 Rows = list[list[str]]
 
@@ -29,14 +33,20 @@ def table_rows(content: bytes, is_wanted: Callable[[Rows], bool] = lambda rows: 
     return _text_rows(decode(content))
 
 
-def _filled(rows: Iterable[Iterable[object]]) -> Rows:
-    kept, count = [], 0
+def _check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
+
+
+def _filled(rows: Iterable[Sequence[object]]) -> Rows:
+    kept, count, widest = [], 0, 0
     for row in rows:
         cells = ["" if cell is None else str(cell).strip() for cell in row]
-        if (count := count + len(cells) + 1) > MAX_CELLS:
-            raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
         if any(cells) and not cells[0].startswith("#"):
             kept.append(cells)
+            widest = max(widest, len(cells))
+        count += len(cells)
+        _check_cells(max(count, widest * len(kept)))  # readers pad the short rows
     return kept
 
 
@@ -52,8 +62,9 @@ def _text_rows(text: str) -> Rows:
         # Names may hold spaces, so any other separator that splits most rows is the one.
         return sum(len(row) > 1 for row in top) * (0.5 if separator == " " else 1)
 
+    _check_cells(text.count("\n") + max(map(text.count, _SEPARATORS)))
     try:
-        return _filled(rows(max("\t;,| ", key=split_rows)))
+        return _filled(rows(max(_SEPARATORS, key=split_rows)))
     except csv.Error as error:
         raise InputError(f"the table is damaged, perhaps by a stray quote ({error})") from None
 
@@ -62,23 +73,26 @@ def _workbook_rows(content: bytes, is_wanted: Callable[[Rows], bool]) -> Rows:
     """The first sheet that is wanted, or else the one with the most rows."""
     import openpyxl
 
+    members = unzipped(content, _DAMAGED)
+    if sum(member.count(b"<") for member in members.values()) > MAX_WORKBOOK_TAGS:
+        raise InputError(
+            f"the workbook is past the limit of {MAX_WORKBOOK_TAGS:,} XML tags; save it as .csv"
+        )
     try:
-        if (
-            sum(entry.file_size for entry in zipfile.ZipFile(BytesIO(content)).infolist())
-            > MAX_BYTES
-        ):
-            raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True)
+            book = openpyxl.load_workbook(zipped(members), read_only=True, data_only=True)
             longest: Rows = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()
-                rows = _filled(sheet.iter_rows(values_only=True))
+                lines = sheet.iter_rows(values_only=True)
+                rows = _filled(islice(lines, _ROWS_IN_A_SHEET))
+                if next(lines, None) is not None:
+                    raise InputError(f"a sheet is past the limit of {_ROWS_IN_A_SHEET:,} rows")
                 if is_wanted(rows):
                     return rows
                 longest = max(longest, rows, key=len)
             return longest
     except InputError:
         raise
-    except Exception as error:  # zipfile, zlib, the XML parser and openpyxl each have their own
-        raise InputError(f"the workbook is damaged, or is not xlsx ({quoted(error)})") from None
+    except Exception as error:  # the XML parser and openpyxl each have their own
+        raise InputError(f"{_DAMAGED} ({quoted(error)})") from None

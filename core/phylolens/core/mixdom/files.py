@@ -1,8 +1,5 @@
 """Model files: our JSON format, and the `.npz` checkpoints of MixDom's authors."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import cache
@@ -16,11 +13,18 @@ from ..arrays import Floats, non_negative
 from ..ctmc import lg
 from ..errors import InputError
 from ..io import documents
-from ..io.files import MAX_BYTES, Source, about, asset, read_bytes, write_whole
+from ..io.archives import npy_array, unzipped
+from ..io.files import Source, about, asset, read_bytes, write_whole
 from .model import Model
 
 FORMAT, VERSION = "phylolens-mixdom", 1
 BUNDLED = ("protein", "dna")
+
+# A checkpoint may hold others, pickles among them, which are left unread.
+_ARRAYS = (
+    *("main_ins", "main_del", "dom_weights", "dom_ins", "dom_del", "frag_weights", "ext_rates"),
+    *("classdist", "class_pis", "class_S_exch", "class_gamma", "dom_pis", "dom_Qs"),
+)
 
 
 def default_model(sequences: Iterable[str]) -> str:
@@ -62,24 +66,17 @@ def _bundled(name: str) -> Model:
 
 
 def _from_checkpoint(content: bytes) -> Model:
+    members = unzipped(content, "the checkpoint is damaged")
+    arrays = {it: npy_array(it, members[f"{it}.npy"]) for it in _ARRAYS if f"{it}.npy" in members}
     try:
-        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
-                raise InputError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
-            return _translate(archive)
+        with np.errstate(all="ignore"):  # the model refuses what is not finite
+            return _translate(arrays)
     except InputError:
         raise
     except KeyError as error:
-        raise InputError(f"not a MixDom checkpoint: {error.args[0]}") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-    ) as error:
-        raise InputError(f"the checkpoint is damaged ({error})") from None
+        raise InputError(f"not a MixDom checkpoint: it lacks {error.args[0]}") from None
+    except (ValueError, MemoryError):
+        raise InputError("the checkpoint is damaged: its arrays' shapes do not agree") from None
 
 
 def _translate(archive: Mapping[str, Any]) -> Model:

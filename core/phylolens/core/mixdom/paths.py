@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..compute.jit import inline, kernel
 from ..compute.lanes import WIDTH, Span, align_stack, as_floats, as_lanes
-from ..errors import InputError
 from ..pairwise import Alignment
 from . import tiles
 from .factors import DD, II, MD, MI
@@ -77,8 +76,7 @@ def sample_alignments(
     """Independent, exact draws from P(path | x, y, time)."""
     codes, time = encode_pair(model, x, y, MAX_CELLS), checked_time(time)
     most = MAX_SAMPLED_COLUMNS // (len(x) + len(y) + 100)
-    if not 1 <= count <= most:
-        raise InputError(f"the number of samples must be 1 to {most:,} for this pair, not {count}")
+    count = whole_number("the number of samples for this pair", count, 1, most)
     forward = replayable_pass(model, codes, time)
     random = np.random.default_rng(seed)
     return _trace(forward, pair_transitions(model, time), x, y, count, random)

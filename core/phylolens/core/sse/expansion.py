@@ -9,6 +9,7 @@ from itertools import combinations_with_replacement, count, islice, permutations
 
 import numpy as np
 
+from ..arrays import whole_number
 from ..errors import InputError, quoted
 from .lumping import TOLERANCE, congruent, reduce
 from .model import EXTINCTION, MAX_STATES, SPECIATION, TRANSITION, Event, Model
@@ -98,8 +99,7 @@ def expand(
 def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -> Model:
     """A random member of the model's class, which stays in it for all parameter values."""
     base, random = reduce(model, structural=True).model, np.random.default_rng(seed)
-    if most_copies < 1:
-        raise InputError(f"a state needs at least one copy, not {most_copies}")
+    most_copies = whole_number("most_copies", most_copies, 1, MAX_STATES)
     names = _copy_names(base, {s: int(random.integers(most_copies)) + 1 for s in base.states})
 
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..compute.multistart import Peak, by_differences, climb, maximise
 from ..compute.optimise import crossing
 from ..compute.threads import Progress, parallel_map
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SAME_PEAK = 0.02  # in log-likelihood
 _ROUGH, _FINE = 1e-4, 1e-9
+MAX_STARTS = 10_000
 _ROUNDS, _ROUND_STARTS, _DRAWS_FOR_A_START = 6, 8, 8
 _HIGHEST_RATE = 300  # times the tree's own rate of splitting
 
@@ -160,8 +161,8 @@ def improving_fits(
     By default starts come in rounds, until they agree or several rounds bring no gain. Later
     rounds also redraw some of the best point's rates. Each gain is yielded; the last is final.
     """
-    if starts is not None and starts < 1:
-        raise InputError(f"a fit needs at least one start, not {starts}")
+    if starts is not None:
+        starts = whole_number("the number of starts", starts, 1, MAX_STARTS)
     space, random = Space(likelihood), np.random.default_rng(seed)
     free, high = space.free, space.high[space.free]
     objective, peaks = space.over(free, likelihood.point), list[Peak]()

@@ -2,8 +2,6 @@
 
 import io
 import json
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -11,10 +9,11 @@ from os import PathLike
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, non_negative, whole_number
 from ..errors import InputError
-from ..io import documents, write_whole
-from ..io.files import about, opened
+from ..io import Source, documents, write_whole
+from ..io.archives import npy_array, unzipped
+from ..io.files import about, read_bytes
 from ..mixdom import Model, from_document, to_document
 from .groups import rescaled
 from .plan import Plan
@@ -22,6 +21,10 @@ from .priors import Priors
 from .trainers import State
 
 FORMAT, VERSION = "phylolens-training", 1
+MAX_CHECKPOINT_BYTES = 1 << 30  # a pair takes up to 16
+
+_DAMAGED = "this is not a training checkpoint, or it is damaged"
+_HISTORY = ("objective", "training", "held_out", "indel_rates", "domain_weights", "domain_lengths")
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,42 +111,40 @@ def save_checkpoint(run: Run, path: str | PathLike[str]) -> None:
     write_whole(path, content.getvalue())
 
 
-def load_checkpoint(path: str | PathLike[str]) -> Run:
-    with about(path):
-        with opened(path) as file:
-            content = io.BytesIO(file.read())
+def load_checkpoint(source: Source) -> Run:
+    with about(source):
+        content = read_bytes(source, MAX_CHECKPOINT_BYTES)
+        members = unzipped(content, _DAMAGED).items()
         try:
-            with np.lib.npyio.NpzFile(content) as archive:
-                return _run_in(dict(archive))
+            return _run_in({name.removesuffix(".npy"): npy_array(name, it) for name, it in members})
         except InputError:
             raise
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            ValueError,
-            KeyError,
-            TypeError,
-            EOFError,
-            RuntimeError,
-        ):
-            raise InputError("this is not a training checkpoint, or it is damaged") from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(_DAMAGED) from None
 
 
 def _run_in(arrays: Mapping[str, np.ndarray]) -> Run:
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    header = documents.checked(json.loads(arrays["header"].tobytes()), FORMAT, VERSION, [])
+    def times(name: str) -> Floats:
+        return non_negative(name, arrays[name], (arrays[name].size,))
+
+    header = documents.checked(documents.parse(arrays["header"].tobytes()), FORMAT, VERSION, [])
     plan = Plan(**header["plan"] | {"priors": Priors(**header["plan"]["priors"])})
     (objective, log_likelihood), model = arrays["scores"].tolist(), from_document(header["model"])
     state = State(
         model,
-        arrays["times"],
-        header["round"],
+        times("times"),
+        whole_number("round", header["round"]),
         under("memory."),
         objective,
         log_likelihood,
         header["converged"],
     )
-    best, watched = from_document(header["best"]), arrays["watched_times"]
-    return Run(plan, header["digest"], state, best, under("history."), watched, header["floats"])
+    best, watched = from_document(header["best"]), times("watched_times")
+    history, rows, domains = under("history."), state.round + 1, model.shape[0]
+    shapes = [(rows,)] * 3 + [(rows, 1 + domains, 2)] + [(rows, domains)] * 2
+    if [history[name].shape for name in _HISTORY] != shapes or best.shape != model.shape:
+        raise InputError("the checkpoint is damaged: its history does not fit its model and round")
+    return Run(plan, header["digest"], state, best, history, watched, header["floats"])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..errors import InputError
+from ..arrays import whole_number
+from .newick import MAX_NODES
 from .tree import Tree
 
 
@@ -18,8 +19,7 @@ def random_tree(
     It is a time tree unless `rate_spread` is positive. That is the standard deviation of the
     logarithm of a factor, of mean 1, on each branch.
     """
-    if tip_count < 2:
-        raise InputError(f"a random tree needs at least 2 tips, not {tip_count}")
+    tip_count = whole_number("the number of tips", tip_count, 2, MAX_NODES // 2)
     random = np.random.default_rng(seed)
     counts = np.arange(tip_count, 1, -1)
     ages = np.concatenate([np.zeros(tip_count), np.cumsum(random.exponential(1 / counts))])

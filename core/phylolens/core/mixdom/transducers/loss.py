@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Integers, divided
+from ...arrays import Floats, Integers, divided, whole_number
 from ...compute.threads import Progress
-from ...errors import InputError
 from ...pairwise import GAP, Alignment
 from ..likelihood import alignment_log_likelihood
 from ..simulation import simulate
 from .distillation import SOURCES, TARGETS, Distilled
+
+MAX_PAIRS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,7 @@ def distillation_loss(
     distilled: Distilled, *, pairs: int = 100, seed: int = 0, progress: Progress | None = None
 ) -> Loss:
     """Score simulated pairs under both the full model and the order-1 pair HMM."""
-    if pairs < 2:
-        raise InputError("the loss needs at least 2 simulated pairs")
+    pairs = whole_number("the number of simulated pairs", pairs, 2, MAX_PAIRS)
     model, time, random = distilled.model, distilled.time, np.random.default_rng(seed)
     steps, gain = {}, 0.0
     for source in SOURCES:
