@@ -175,3 +175,22 @@ def test_a_profile_surface_peaks_at_the_supremum_and_matches_a_grid_search():
 def test_bad_input_names_its_cause(model, tree, counts, cause):
     with pytest.raises(InputError, match=cause):
         groups.maximum_likelihood(model, tree, counts)
+
+
+def test_the_misfit_follows_chi_squared_where_counts_are_large():
+    from scipy.stats import chi2
+
+    counts = [4000, 530, 470, 410, 370, 500, 480, 4060]
+    fit = groups.maximum_likelihood("CFN", TRIPOD, counts)
+    g, freedom = groups.misfit(fit)
+    assert freedom == 4
+    assert groups.misfit_p_value(fit) == pytest.approx(chi2.sf(g, freedom), abs=0.07)
+    assert groups.misfit_p_value(hidden_tripod(EXAMPLE_8)) == 1 / 500
+    assert np.isnan(groups.misfit_p_value(hidden_tripod(np.divide(EXAMPLE_8, 397))))
+
+
+def test_the_misfit_has_even_p_values_where_most_patterns_are_unseen():
+    p = groups.maximum_likelihood("JC", QUARTET, 1 + 200 * (np.arange(256) % 85 == 0)).p
+    samples = np.random.default_rng(0).multinomial(150, p / p.sum(), 12)
+    found = [groups.misfit_p_value(groups.maximum_likelihood("JC", QUARTET, it)) for it in samples]
+    assert 0.3 < np.mean(found) < 0.7  # χ² would give each nearly 1

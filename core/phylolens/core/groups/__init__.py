@@ -12,6 +12,7 @@ from .files import Counts, PatternData, counts_of, pattern_data, read_mutation_v
 from .fit import Fit, maximum_likelihood
 from .implicit import ImplicitDescription, implicit_description
 from .membership import Constraint, Membership, edge_rates, membership
+from .misfit import Misfit, misfit, misfit_p_value
 from .model import NAMED, GroupModel, load
 from .patterns import count_patterns, default_model
 from .profiles import profile, sharpening_surface, surface, variable_names
@@ -39,6 +40,7 @@ __all__ = [
     "GroupModel",
     "ImplicitDescription",
     "Membership",
+    "Misfit",
     "PatternData",
     "QuartetComparison",
     "Region",
@@ -60,6 +62,8 @@ __all__ = [
     "load",
     "maximum_likelihood",
     "membership",
+    "misfit",
+    "misfit_p_value",
     "model_slice",
     "mutation_probabilities",
     "pattern_data",

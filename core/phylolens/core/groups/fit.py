@@ -51,6 +51,9 @@ class Fit:
     starts: int
     hits: int  # the starts that reached the best value
 
+    def __repr__(self) -> str:
+        return f"<Fit of {self.on.model.name}: {self.verdict}; supremum {self.log_likelihood:.6f}>"
+
     @cached_property
     def p(self) -> Floats:
         return polynomials_of(self.on).probabilities(self.survivals.ravel())

@@ -30,6 +30,9 @@ class QuartetComparison:
     fits: tuple[Fit, ...]
     seed: int = 0
 
+    def __repr__(self) -> str:
+        return f"<QuartetComparison: {self.verdict}>"
+
     @property
     def splits(self) -> list[str]:
         """Such as "a, b | c, d"."""

@@ -97,7 +97,11 @@ def quartet(
     _draw(figure, job, answer, device, "tree", "surface", "slice")
     verdict = f"{reports.sentence(quartets.verdict)}.\n{quartets.explanation}".strip()
     table = reports.quartet_table(quartets, answer.shown)
-    _report(as_json, reports.quartet_summary(quartets), verdict, table, reports.edge_table(answer))
+    facts = _lines(
+        [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
+    )
+    summary = reports.quartet_summary(quartets) if as_json else {}
+    _report(as_json, summary, verdict, table, facts, reports.edge_table(answer))
 
 
 def fit(
@@ -132,7 +136,9 @@ def fit(
         io.write_whole(counts, reports.counts_file(answer.fit))
     _draw(figure, job, answer, device)
     verdict = f"{reports.sentence(answer.fit.verdict)}.\n{answer.fit.explanation}"
-    facts = _lines([["Model", job.model, ""], *reports.fit_facts(answer.fit)])
+    facts = _lines(
+        [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
+    )
     _report(as_json, reports.fit_summary(answer), verdict, facts, reports.edge_table(answer))
 
 

@@ -116,7 +116,10 @@ def tree_plot(answer: Answer) -> TreePlot:
         for edge, length in lengths.items()
     }
     tree = on.tree(drawn, names)
-    return TreePlot(tree.parents, tree.depths, tree.names, "The best fit", "changes per site")
+    title = f"The best fit under {on.model.name}"
+    if quartets := answer.quartets:
+        title += f", with {quartets.supports[answer.shown]:.0%} bootstrap support"
+    return TreePlot(tree.parents, tree.depths, tree.names, title, "changes per site")
 
 
 def critical_plot(critical: groups.CriticalPoints) -> Curves:

@@ -59,6 +59,10 @@ class Answer:
     def membership(self) -> groups.Membership:
         return groups.Membership(self.fit.on, self.fit.on.fourier(self.frequencies))
 
+    @cached_property
+    def misfit_p_value(self) -> float:
+        return groups.misfit_p_value(self.fit)
+
     def critical(self, progress: Progress | None = None) -> groups.CriticalPoints | None:
         on = self.fit.on
         return critical_points_on(on, self.fit.counts, progress) if supports_homotopy(on) else None

@@ -10,6 +10,8 @@ import numpy as np
 from phylolens.core import groups
 from phylolens.core.groups.critical import KINDS
 from phylolens.core.groups.fit import rates_of
+from phylolens.core.groups.misfit import REPLICATES
+from phylolens.core.groups.quartets import LEVEL
 from phylolens.core.tree import format_newick
 
 from ..state import ran_on
@@ -37,17 +39,19 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def fit_facts(fit: groups.Fit) -> list[list[str]]:
+def fit_facts(fit: groups.Fit, p_value: float = math.nan) -> list[list[str]]:
     seen, sites = fit.counts[fit.counts > 0], fit.counts.sum()
-    deviance = max(2 * (seen @ np.log(seen / sites) - fit.log_likelihood), 0)
-    freedom = fit.on.size - 1 - fit.survivals.size
+    deviance, freedom = groups.misfit(fit)
+    standing = "the model is rejected" if p_value < LEVEL else "the model is not rejected"
+    sign = "≤" if p_value <= 1 / (REPLICATES + 1) else "="
+    test = "" if math.isnan(p_value) else f"p {sign} {p_value:.2g}: {standing}"
     boxes = "1 box" if fit.boxes == 1 else f"{fit.boxes:,} boxes"
     method = boxes if fit.certified else f"best of {fit.starts} starts"
     return [
         ["Supremum", number(fit.log_likelihood, ".6f"), "attained" if fit.exists else "a limit"],
         ["Global", "certified" if fit.certified else "not certified", method],
         ["Sites", f"{sites:,.10g}", f"{len(seen):,} of {fit.on.size:,} patterns"],
-        ["Misfit, G", number(deviance, ".1f"), f"on {freedom:,} degrees of freedom"],
+        ["Misfit, G", number(deviance, ".1f"), test or f"on {freedom:,} degrees of freedom"],
     ]
 
 
@@ -177,7 +181,8 @@ def fit_summary(answer: Answer) -> dict[str, Any]:
     )
     setting = {"model": fit.on.model.name, "hidden_root_leaf": fit.on.hidden_root_leaf}
     taxa = {"taxa": dict(zip(fit.on.leaves, answer.taxa, strict=True)), "tree": newick(answer)}
-    return setting | taxa | {name: getattr(fit, name) for name in names}
+    misfit = {"misfit": groups.misfit(fit)._asdict() | {"p_value": answer.misfit_p_value}}
+    return setting | taxa | {name: getattr(fit, name) for name in names} | misfit
 
 
 def quartet_summary(quartets: groups.QuartetComparison) -> dict[str, Any]:

@@ -40,13 +40,16 @@ const order = [...pieces.keys()].sort((i, j) => nearness[i] - nearness[j])
 return order.map((k) => part in data ? data[part][k] : pieces[k].map((corner) => corner[part]))
 """
 )
-_DRAG = """
+# A button brings its own `step`, and a drag's is how far the pointer has moved.
+_TURN = """
 const [yaw, pitch] = angles.data.angle, [x, y] = angles.data.pointer
 const moved = cb_obj.event_name == "pan" ? 0.01 : 0
-const tilt = Math.max(-1.57, Math.min(1.57, pitch + moved * (cb_obj.sy - y)))
-angles.data = {angle: [yaw + moved * (cb_obj.sx - x), tilt], pointer: [cb_obj.sx, cb_obj.sy]}
+const [right, down] = step ?? [moved * (cb_obj.sx - x), moved * (cb_obj.sy - y)]
+const tilt = Math.max(-1.57, Math.min(1.57, pitch + down))
+angles.data = {angle: [yaw + right, tilt], pointer: [cb_obj.sx ?? 0, cb_obj.sy ?? 0]}
 for (const source of sources) source.change.emit()
 """
+_STEPS = {"Left": (-0.26, 0), "Right": (0.26, 0), "Up": (0, -0.26), "Down": (0, 0.26)}
 
 
 class Part(NamedTuple):
@@ -131,7 +134,7 @@ class SolidView(View):
         plot = self.root = new_figure(height, match_aspect=True)
         plot.update(outline_line_color=None, styles=plot.styles | {"cursor": "grab"})
         plot.axis.visible = False
-        frame = plot.scatter([-1.05, 1.05], [-0.85, 1.15], color=None)
+        frame = plot.scatter([-1.25, 1.25], [-0.85, 1.15], color=None)
         for span in (plot.x_range, plot.y_range):
             span.update(renderers=[frame], range_padding=0)
         angles = models.ColumnDataSource(
@@ -156,9 +159,18 @@ class SolidView(View):
         self.legend.spacing = 5
         plot.add_layout(self.legend, "above")
         sources = [self.pieces, self.labels, self.point]
-        drag = models.CustomJS(args={"angles": angles, "sources": sources}, code=_DRAG)
+        self._turning = {"angles": angles, "sources": sources}
+        drag = models.CustomJS(args=self._turning | {"step": None}, code=_TURN)
         for event in (events.PanStart, events.Pan):
             plot.js_on_event(event, drag)
+
+    def buttons(self, stylesheets: list[str]) -> Any:
+        """A row that turns the body without a pointer."""
+        look = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": stylesheets}
+        row = [models.Button(label=label, **look) for label in _STEPS]
+        for button, step in zip(row, _STEPS.values(), strict=True):
+            button.js_on_click(models.CustomJS(args=self._turning | {"step": step}, code=_TURN))
+        return models.Row(children=row, spacing=8, sizing_mode="stretch_width")
 
     def show(self, plot: Solid) -> None:
         old, self.plot = self.plot, plot

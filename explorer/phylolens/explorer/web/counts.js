@@ -8,6 +8,12 @@ export function render({model, el}) {
     text.textContent = name
     box.ariaLabel = `Count of ${name}`
     box.onfocus = () => model.send_msg({index})
+    box.onkeydown = (event) => {
+      const next = {ArrowUp: row.previousSibling, ArrowDown: row.nextSibling}[event.key]
+      if (next !== undefined) event.preventDefault()
+      next?.children[1].select()
+      next?.children[1].focus()
+    }
     box.onchange = () => model.send_msg({index, count: box.valueAsNumber >= 0 ? box.valueAsNumber : -1})
     return row
   }
@@ -17,6 +23,8 @@ export function render({model, el}) {
     patterns.forEach(([index], k) => {
       const row = grid.children[k], [, box, note] = row.children
       if (box.known !== counts[k]) box.value = box.known = counts[k]
+      // Tab would take hundreds of presses to cross a long list, so the arrows move within it.
+      box.tabIndex = patterns.length <= 16 || index == chosen ? 0 : -1
       note.textContent = expected[k]
       row.className = index == chosen ? "chosen" : ""
     })
