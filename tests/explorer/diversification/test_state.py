@@ -117,7 +117,13 @@ def test_commands_simulate_fit_and_reconstruct(command, tmp_path):
     grid = json.loads(command("sse", "surface", *options, "--model", saved, "--points", 3)[1])
     assert grid["surface"]["log_likelihood"][1][1] == pytest.approx(fit["log_likelihood"])
     table = command("sse", "compare", tree, traits, "--model", "CID4", "--model", "CLA8-C")[1]
-    assert "congruent with CID4" in table
+    assert "congruent with CID4" in table and "No data can tell it from CLA8-C" in table
+    tied = command("sse", "compare", *options, "--model", "BiSSE:mu0=mu1", "--model", saved)[1]
+    assert json.loads(tied)["models"][0]["model"] == "BiSSE, mu0=mu1"
+    trio = json.loads(command("sse", "twin", *options, "--model", saved)[1])
+    assert len(trio["twin"]["model"]["states"]) == 4
+    for form in ("model", "irreducible form", "twin"):
+        assert trio[form]["log_likelihood"] == pytest.approx(fit["log_likelihood"])
 
 
 def test_commands_on_models(command, tmp_path):

@@ -77,9 +77,14 @@ def lumpability(
         outcome = tuple(sorted(block_of[model.index[state]] for state in event[1:]))
         outcomes[event[0], outcome].append(event)
 
-    def total(events: Sequence[Event]) -> str:
-        rate = Rate.sum(model.rates[event] for event in events)
-        return str(rate) if structural else f"{rate.at(model.parameters):.10g}"
+    def written(events: Iterable[Sequence[Event]]) -> tuple[str, str]:
+        """Two sums, to four digits or as many as tell them apart."""
+        mine, theirs = (Rate.sum(model.rates[event] for event in some) for some in events)
+        if structural:
+            return str(mine), str(theirs)
+        a, b = mine.at(model.parameters), theirs.at(model.parameters)
+        digits = next((n for n in range(4, 12) if f"{a:.{n}g}" != f"{b:.{n}g}"), 12)
+        return f"{a:.{digits}g}", f"{b:.{digits}g}"
 
     violations = []
     for first, *others in blocks:
@@ -91,9 +96,9 @@ def lumpability(
             found = _sums(model.index[other], flows, block_of)
             for outcome in sorted(set(_differences(wanted, found))):
                 events = tuple(outcomes[first, outcome]), tuple(outcomes[other, outcome])
-                into, totals = tuple(blocks[k] for k in outcome), tuple(map(total, events))
+                into, totals = tuple(blocks[k] for k in outcome), written(events)
                 condition = _CONDITIONS[len(outcome) + 1]
-                violations.append(Violation(condition, (first, other), into, events, totals))  # type: ignore[arg-type]
+                violations.append(Violation(condition, (first, other), into, events, totals))
     return Lumpability(blocks, tuple(violations))
 
 

@@ -44,7 +44,7 @@ FitFirst = Annotated[
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Diversification under SSE models.")
-    for command in (likelihood, fit, compare, ancestors, surface, *model_commands.COMMANDS):
+    for command in (likelihood, fit, compare, twin, ancestors, surface, *model_commands.COMMANDS):
         group.command()(command)
     app.add_typer(group, name="sse")
 
@@ -149,31 +149,86 @@ def fit(
 def compare(
     tree: TreeFile = None, traits: TraitFile = None, example: Example = None, column: Column = None,
     models: Annotated[
-        list[str], typer.Option("--model", help="Repeat it. By default, the usual set.")
+        list[str],
+        typer.Option("--model", help="Repeat it: HiSSE, BiSSE:mu1=mu0. By default, the usual set."),
     ] = [],  # noqa: B006
     criterion: Annotated[str, typer.Option(help="AIC, AICc or BIC.")] = "AIC",
     sampling: Sampling = None, root: Root = "irreducible", survival: Survival = True,
     starts: Starts = None, output: Output = None, as_json: AsJson = False,
+    figure: FigurePath = None,
 ) -> None:  # fmt: skip
     """Fit several models, and rank their irreducible forms."""
-    data, found = _read({**locals(), "model": models[0] if models else None}, output)
+    options, wanted = dict(locals()), list(map(_with_rules, models))
+    names = [name for name, _ in wanted]
+    data, found = _read(options | {"models": names, "model": next(iter(names), None)}, output)
     from phylolens.core import io, sse
 
     from . import inputs, reports
 
-    rivals = [data.model(name) for name in models or inputs.usual_rivals(data)]
+    rivals = [inputs.constrained(data.model(name), [rules]) for name, rules in wanted]
+    rivals = rivals or list(map(data.model, inputs.usual_rivals(data)))
     if len({len(model.labels) > 1 for model in rivals}) > 1:
         raise InputError("models with a trait and models without one explain different data")
     with terminal.progress("Comparing") as progress:
         table = sse.compare(found, rivals, criterion=criterion, starts=starts, progress=progress)
     if output:
         io.write_whole(output, reports.comparison_file(table))
+    if figure:
+        from . import pictures
+
+        stamp = {key: options[key] for key in ("sampling", "root", "survival")}
+        terminal.write_figure(figure, [pictures.comparison_plot(table)], stamp)
     if as_json:
         pairs = zip(table.rows(), table.entries, strict=True)
         rows = [row | {"estimates": entry.fit.parameters} for row, entry in pairs]
-        sys.stdout.write(terminal.json_text({"criterion": table.criterion, "models": rows}))
+        record = {"criterion": table.criterion, "verdict": table.verdict, "models": rows}
+        sys.stdout.write(terminal.json_text(record))
     else:
         print_table(*reports.comparison(table))
+        print(f"\n{table.verdict}")
+
+
+def _with_rules(text: str) -> tuple[str, str]:
+    """From "BiSSE:mu1=mu0,q10=0". A path may have a colon too."""
+    name, _, rules = text.rpartition(":")
+    return (name, rules) if name and "=" in rules and not Path(text).exists() else (text, "")
+
+
+def twin(
+    tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
+    column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
+    sampling: Sampling = None, survival: Survival = True, fit_first: FitFirst = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the twin.")] = None,
+    as_json: AsJson = False, figure: FigurePath = None,
+) -> None:  # fmt: skip
+    """A model, its irreducible form and a trait-dependent twin, each with its likelihood."""
+    options = locals() | {"root": "irreducible"}
+    from phylolens.core import sse
+
+    from . import reports
+    from .congruence import Trio
+
+    trio = Trio(_fitted(_read(options, output)[1], options), 0)
+    models = trio.likelihood.model, trio.reduction.model, trio.twin
+    forms = ("model", "irreducible form", "twin")
+    rows = list(zip(forms, models, (*trio.values, trio.nudged(1.0)[1]), strict=True))
+    if output:
+        sse.save(trio.twin, output)
+    if figure:
+        from . import pictures
+
+        plots = [*pictures.trio_graphs(trio, trio.twin), pictures.nudge_curve(trio, 1, rows[2][2])]
+        terminal.write_figure(figure, plots, _stamp(trio.likelihood))
+    if as_json:
+        record = {
+            form: {"log_likelihood": value, "model": sse.files.to_document(it)}
+            for form, it, value in rows
+        }
+        sys.stdout.write(terminal.json_text(record))
+    else:
+        print(repr(models[0]).strip("<>"), file=sys.stderr)
+        lines = [[form, reports.fixed(value, 6), reports.character(it)] for form, it, value in rows]
+        print_table(["form", "lnL", "notes"], lines)
 
 
 def ancestors(

@@ -66,5 +66,6 @@ class Trio:
     @cached_property
     def curve(self) -> tuple[Floats, Floats]:
         likelihood, name = self._nudging
-        factors = np.geomspace(*NUDGES, 25 if len(likelihood.tips.classes) < 3000 else 13)
+        places = np.linspace(-1, 1, 33 if len(likelihood.tips.classes) < 3000 else 13)
+        factors = NUDGES[1] ** (places * np.abs(places))  # the curve bends most near 1
         return factors, np.array([likelihood(**{name: float(it)}) for it in factors])

@@ -48,6 +48,9 @@ def figures(explorer: "DiversificationExplorer") -> Figures:
         makers["irreducible form"] = lambda: graphs()[1]
         makers["twin"] = lambda: graphs()[2]
         makers["nudge"] = lambda: pictures.nudge_curve(trio, factor, trio.nudged(factor)[1])
+    if len(fits := list(explorer.fits.values())) > 1:
+        criterion = explorer.criterion
+        makers["comparison"] = lambda: pictures.comparison_plot(sse.rank(fits, criterion))
     if result := explorer.experiment:
         makers["experiment"] = lambda: pictures.experiment_curves(result)
     return makers

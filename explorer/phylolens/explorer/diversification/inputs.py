@@ -133,6 +133,13 @@ def rules(texts: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def constrained(model: sse.Model, texts: Iterable[str]) -> sse.Model:
+    """Its name lists the rules, so that a comparison tells it from the free model."""
+    found = rules(texts)
+    name = ", ".join([model.name, *(f"{name}={formula}" for name, formula in found.items())])
+    return model.constrain(**found).named(name)
+
+
 def blocks(model: sse.Model, text: str) -> Partition:
     """From "a0 b0; c0 d0". Commas separate states too, which allows names with spaces."""
 

@@ -50,7 +50,7 @@ def changed(model: "sse.Model", rules: list[str] | None, changes: list[str] | No
     from . import inputs
 
     values = terminal.assignments([it for text in changes or () for it in text.split(",")])
-    return model.constrain(**inputs.rules(rules or ())).with_values(**values)
+    return inputs.constrained(model, rules or ()).with_values(**values)
 
 
 def fractions(text: str | None) -> "sse.tips.Sampling":

@@ -143,6 +143,21 @@ def nudge_curve(trio: Trio, factor: float, value: float) -> Curves:
     return Curves(curves, "One rate parts them", x_label, y_label, log_x=True)
 
 
+def comparison_plot(table: sse.Comparison) -> Curves:
+    """A congruence class is one dot."""
+    dots = [
+        Curve(
+            " = ".join([it.name, *(o.name for o in table.entries if o.congruent_with == it.name)]),
+            np.array([it.fit.parameter_count]),
+            np.array([it.delta]),
+            dots=True,
+        )
+        for it in table.entries
+        if not it.congruent_with
+    ]
+    return Curves(dots, "Model comparison", "parameters", f"Δ{table.criterion} (lower is better)")
+
+
 def experiment_curves(result: sse.Experiment) -> Curves:
     curves, colours = [], [BLUE, ORANGE, GREEN, *category_colours(len(result.differences) + 3)[3:]]
     for (tips, differences), colour in zip(result.differences.items(), colours, strict=False):
