@@ -1,6 +1,7 @@
 import pytest
 
 from phylolens.core import InputError, mixdom
+from phylolens.core.tree import parse_newick
 from phylolens.explorer import FamilyExplorer, PairExplorer, handover
 
 SEQUENCES = {"a": "MKVLWAAEGHKD", "b": "MKILWEGHRD", "c": "MRVLFAAEGHKE"}
@@ -23,9 +24,18 @@ def test_with_no_server_the_other_explorer_is_an_attribute():
     assert explorer.opened.model == model != explorer.model
 
 
-def test_a_family_goes_to_training_with_its_alignment_and_model():
-    first = FamilyExplorer(SEQUENCES, indel_scale=2)
+def test_a_family_goes_to_training_and_comes_back_with_the_trained_model():
+    first = FamilyExplorer(SEQUENCES, parse_newick("((a:1,c:1):1,b:1);"), indel_scale=2)
     first.open_training()
     recipe = first.opened.recipe()
     assert [it.rows for it in recipe.data.families] == [first.alignment.rows]
     assert recipe.start == first.model != mixdom.load("protein")
+
+    training = first.opened
+    training.param.update(rounds=1, held_out=0)
+    training.open_in_family()
+    back = training.opened
+    assert back.model == training.result.model != first.model
+    assert back.alignment.rows == first.alignment.rows and back.user_tree is first.user_tree
+    training.open_in_pair()
+    assert training.opened.sequences == SEQUENCES and training.opened.model == back.model

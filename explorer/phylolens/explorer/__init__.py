@@ -7,6 +7,12 @@ from typing import Any
 
 from .catalogue import EXPLORERS
 
+__all__ = [entry.class_name for entry in EXPLORERS]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 def __getattr__(name: str) -> Any:
     for entry in EXPLORERS:

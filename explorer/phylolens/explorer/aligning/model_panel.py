@@ -14,6 +14,7 @@ class ModelPanel:
     def __init__(self, explorer: MixDomExplorer) -> None:
         self.explorer = explorer
         self.scale = layout.stack()  # the slider for all indel rates, which the page places
+        self._name = widgets.Caption(margin=0)
         self._models = widgets.choice("Model", [])
         self._domain = widgets.choice("Parameters of", [])
         self._sliders = layout.stack()
@@ -53,7 +54,9 @@ class ModelPanel:
             self._own_model = explorer.base_model, explorer.model_name
         own = [self._own_model[1]] if self._own_model else []
         self._models.param.update(options=[*mixdom.BUNDLED, *own], value=explorer.model_name)
-        self.scale.objects = [widgets.control(explorer.knobs, "indel_scale")]
+        named = [] if explorer.model_name in mixdom.BUNDLED else [self._name]
+        self._name.text = f"Model: {explorer.model_name}"
+        self.scale.objects = [widgets.control(explorer.knobs, "indel_scale"), *named]
         self._sliders_of = cache(self._make_sliders)
         lengths = enumerate(explorer.base_model.domain_lengths, start=1)
         levels = {f"Domain type {n} (mean length {length:.2g})": n for n, length in lengths}

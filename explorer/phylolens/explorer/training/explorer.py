@@ -43,6 +43,10 @@ def _treatment(name: str) -> Any:
 Groups: Any = type("Groups", (param.Parameterized,), {name: _treatment(name) for name in FREEZABLE})
 
 
+def _bundled_name(model: mixdom.Model) -> str:
+    return model.alphabet.name.lower()
+
+
 @dataclass(frozen=True)
 class Scene:
     """A snapshot of what the pictures show."""
@@ -320,14 +324,31 @@ class TrainingExplorer(Explorer):
         return Scene(self.course, shown, model, self.trace, self.time, self.error / 100)
 
     def open_in_pair(self) -> None:
+        """Open the model shown in the Pair explorer, with the largest family if there is one."""
+        self._hand_over("pair")
+
+    def open_in_family(self) -> None:
+        """Likewise, in the Family explorer."""
+        self._hand_over("family")
+
+    def _hand_over(self, key: str) -> None:
         model = self.model
+        source = self.course.recipe.data if self.course else self.source
+        largest = max(source.families, key=lambda it: len(it.rows), default=None)
+        suits = largest and mixdom.default_model(largest.rows.values()) == _bundled_name(model)
+        name = {"trained": "your trained model", "own": "your model"}.get(self.portrait)
+        name = name or self.portrait
 
-        def fill(pair: Any) -> None:
-            if model.alphabet.name == "DNA":
-                pair.open_example("opuntia")
-            pair.open_model(model, "your trained model")
+        def fill(explorer: Any) -> None:
+            if largest and suits:
+                explorer.open_sequences(largest.rows)
+                if key == "family":
+                    explorer.open_tree(source.tree)
+            elif _bundled_name(model) == "dna":
+                explorer.open_example("opuntia")
+            explorer.open_model(model, name)
 
-        self.open_in("pair", fill)
+        self.open_in(key, fill)
 
     def refresh(self) -> None:
         if self.page and self.is_live:

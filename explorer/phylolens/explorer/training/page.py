@@ -63,9 +63,13 @@ class TrainingPage:
         formats = "Stockholm with many families, FASTA with one, or a zip of such files."
         return [
             control(explorer, "replay"),
-            layout.row(self.button, action("Open in Pair", explorer.open_in_pair, "training", "")),
+            self.button,
             self.caption,
             control(explorer, "portrait"),
+            layout.row(
+                action("Open in Family", explorer.open_in_family, "training", ""),
+                action("Open in Pair", explorer.open_in_pair, "training", ""),
+            ),
             messages["training"],
             messages["picture"],
             layout.fold(
