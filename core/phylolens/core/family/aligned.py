@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_letters
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, read_only
 from ..compute.narrow import Singles
 from ..errors import InputError, quoted
 from ..io.writers import confidence_digits, format_alignment
@@ -34,11 +35,16 @@ class AlignedFamily(Mapping[str, str]):
     # Keyed by the two rows' text: the confidence in each column that both fill.
     _compared: Mapping[tuple[str, str], np.ndarray]
 
-    @property
+    @cached_property
     def column_confidence(self) -> Floats:
         filled = ~np.isnan(self.residue_confidence)
         totals = self.residue_confidence.sum(axis=0, where=filled, dtype=float)
-        return totals / np.maximum(filled.sum(axis=0), 1)
+        return read_only(totals / np.maximum(filled.sum(axis=0), 1))
+
+    @cached_property
+    def mean_confidence(self) -> float:
+        """Over all the residues."""
+        return float(np.nanmean(self.residue_confidence, dtype=float))
 
     def pair_confidence(self, first: str, second: str) -> Floats:
         """(columns,): the chance that these rows' residues belong together; NaN at a gap.

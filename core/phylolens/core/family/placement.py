@@ -27,7 +27,7 @@ MAX_ALIGNMENT_CELLS = 100_000_000
 
 # Substitutions per site from root to tip. A deeper tree is in other units, such as years.
 _DEEPEST = 20.0
-_DAMPED_FROM, _MOST_FOR_TWO_TREES = 3.0, 200
+_DAMPED_FROM, _MOST_FOR_TWO_TREES = 1.0, 200
 _SUPPORT = re.compile(r"[\d./eE+-]*")
 
 

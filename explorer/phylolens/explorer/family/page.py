@@ -1,6 +1,7 @@
 """The Family explorer's controls and pictures."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phylolens.core import InputError, family, io
 
@@ -13,13 +14,21 @@ from . import pictures, reports
 from .distilling import DistillationCard
 from .examples import EXAMPLES
 from .marks import NO_RIVAL, Marks, Rival
-from .sheet import Sheet, SheetPlot, SheetView
+from .sheet import Ancestor, SheetPlot, SheetView
 from .study import Study, is_aligned, read_records
 
 if TYPE_CHECKING:
     from .explorer import FamilyExplorer
 
 _QUICK = ("composite", "variational", "phylo-hmm")
+_MOST_FOR_LIVE_LOGO, _DRAG_PAUSE = 100, 0.2
+
+
+class _Drawn(NamedTuple):
+    found: family.Ancestors
+    plot: SheetPlot
+    facts: list[list[str]]
+    logo_from: family.Ancestors | None  # None while the logo lags behind
 
 
 class FamilyPage:
@@ -38,6 +47,7 @@ class FamilyPage:
         self._preparing: Study | None = None
         self._ready: Study | None = None
         self._shown: tuple[tuple[Any, ...], family.Ancestors, SheetPlot] | None = None
+        self._logo_from: family.Ancestors | None = None
         self._match_controls()
         self.nodes.param.watch(self._node_chosen, "value")
 
@@ -46,7 +56,7 @@ class FamilyPage:
         return [
             self.model.scale,
             layout.row(
-                widgets.button("Realign", self._realign, "Align again, with the sliders' values"),
+                widgets.button("Realign", explorer.realign, "Align again, at the sliders' values"),
                 widgets.button(
                     "Train a model", explorer.open_training, "Open this alignment in Training"
                 ),
@@ -128,10 +138,6 @@ class FamilyPage:
         elif name != explorer.second:
             explorer.param.update(first=explorer.second, second=name)
 
-    def _realign(self) -> None:
-        self._preparing = None  # the last attempt may have been stopped
-        self.explorer.realign()
-
     def refresh(self) -> None:
         """The slow steps have their own lane, so that a drag does not start them again."""
         self._match_controls()
@@ -144,9 +150,13 @@ class FamilyPage:
 
     def _prepare(self, study: Study) -> None:
         def work(ticket: Ticket) -> None:
-            study.aligning.aligned(ticket)
-            ticket()
-            study.phylogeny(ticket)
+            try:
+                study.aligning.aligned(ticket)
+                study.phylogeny(ticket)
+            except Exception:
+                if self._preparing is study:  # stopped or refused, so the next change tries again
+                    self._preparing = None
+                raise
 
         def show(_: None) -> None:
             self._ready = study
@@ -169,7 +179,9 @@ class FamilyPage:
         look = explorer.colouring, explorer.mask
         track, picked = explorer.track, (explorer.first, explorer.second)
 
-        def work(ticket: Ticket) -> tuple[family.Ancestors, SheetPlot, list[list[str]]]:
+        logo_from = self._logo_from
+
+        def work(ticket: Ticket) -> Iterator[_Drawn]:
             def by(method: str) -> family.Ancestors:
                 """A quick method always finishes, so that the picture moves during a drag."""
                 return study.ancestors(model, method, None if method in _QUICK else ticket)
@@ -181,21 +193,31 @@ class FamilyPage:
             if rival is None and asked[3] != NO_RIVAL and found.rows:
                 rival = Rival.of(found, by(asked[3]), asked[3])
             study.repeat_notices()
-            sheet: Sheet | None = last[2].sheet if last else None
-            if sheet is None or sheet.family is not found.family:
+            if last and last[2].sheet.family is found.family:
+                sheet = last[2].sheet
+            else:
                 sheet = pictures.sheet_of(found, study.aligned_in(found))
-            ancestor = last[2].ancestor if last and last[1] is found else None
-            if ancestor is None or ancestor.node != found.family.node(node or found.tree.root):
-                ancestor = pictures.ancestor_of(found, node)
             tracks = pictures.tracks_of(found, track)
-            plot = SheetPlot(sheet, tracks, *look, ancestor, picked, marks, rival)
-            facts = reports.alignment_facts(sheet.aligned, plot.least)
-            facts += reports.ancestor_facts(found, ancestor.node, ancestor.logo.shares)
-            facts += marks.facts + (rival.facts if rival else [])
-            return found, plot.prepared(), facts
 
-        def show(made: tuple[family.Ancestors, SheetPlot, list[list[str]]]) -> None:
-            found, plot, self.facts.items = made
+            def drawn(ancestor: Ancestor, is_current: bool) -> _Drawn:
+                plot = SheetPlot(sheet, tracks, *look, ancestor, picked, marks, rival)
+                facts = reports.alignment_facts(sheet.aligned, plot.least)
+                facts += reports.ancestor_facts(found, ancestor.node, ancestor.logo.shares)
+                facts += marks.facts + (rival.facts if rival else [])
+                return _Drawn(found, plot.prepared(), facts, found if is_current else None)
+
+            old = last[2].ancestor if last and last[2].sheet is sheet else None
+            if old and old.node == found.family.node(node or found.tree.root):
+                if logo_from is found:
+                    yield drawn(old, True)
+                    return
+                if len(sheet.aligned) > _MOST_FOR_LIVE_LOGO:  # pruning would hold up the drag
+                    yield drawn(old, False)
+                    ticket.pause(_DRAG_PAUSE)
+            yield drawn(pictures.ancestor_of(found, node), True)
+
+        def show(made: _Drawn) -> None:
+            found, plot, self.facts.items, self._logo_from = made
             self._shown = asked, found, plot
             self.view.show(plot)
             assert plot.ancestor

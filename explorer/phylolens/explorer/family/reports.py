@@ -92,7 +92,7 @@ def alignment_facts(aligned: family.AlignedFamily, least: float) -> list[list[st
     return [
         ["Sequences", f"{len(aligned):,}", ""],
         ["Columns", f"{len(confidence):,}", kept],
-        ["Confidence", f"{np.nanmean(aligned.residue_confidence):.2f}", "mean of residues"],
+        ["Confidence", f"{aligned.mean_confidence:.2f}", "mean of residues"],
     ]
 
 
