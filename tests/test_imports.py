@@ -6,7 +6,7 @@ import pytest
 _EVERY_CORE_MODULE = """
 import importlib, pkgutil, phylolens.core as core
 for module in pkgutil.walk_packages(core.__path__, "phylolens.core."):
-    if not any(word in module.name for word in ("cuda", "gpu", "wavefront")):
+    if "gpu" not in module.name:
         importlib.import_module(module.name)
 """
 

@@ -10,8 +10,7 @@ from .. import tkf
 from ..arrays import Floats, divided
 from ..compute.multistart import climb
 from ..ctmc.histories import expected_history
-from ..training.groups import MOST_RATIO
-from ..training.maximisation import best_indel_rates
+from ..mixdom.indel_rates import MOST_RATIO, best_indel_rates
 from .chains import Chain
 from .model import Grammar, Language
 from .parts import Links, Mixture

@@ -12,9 +12,9 @@ from ..compute.gpu import DeviceArray, flat
 from ..ctmc import Spectrum
 from .emissions import emission_tables
 from .factors import write_factors
+from .gpu_wavefront import Lattices, Shape
 from .jobs import Jobs
 from .model import Indels, Model
-from .wavefront import Lattices, Shape
 
 
 def shape_of(jobs: Jobs, cargo: int = 0) -> Shape:

@@ -15,9 +15,9 @@ from ..compute.lanes import Span
 from ..compute.threads import Progress
 from .factors import TOP_END, reversal
 from .gpu_batches import bytes_needed, put_lattices, shape_of, starts
+from .gpu_wavefront import BOUNDARY, COLUMNS, ROWS, Lattices, Shape, make_sweep
 from .jobs import Jobs
 from .recurrence import tally
-from .wavefront import BOUNDARY, COLUMNS, ROWS, Lattices, Shape, make_sweep
 
 # Enough to fill a card many times over, and few enough to report progress and to stop.
 MOST_JOBS = 32_768

@@ -8,6 +8,7 @@ from scipy.special import expit, logit, softmax, xlogy
 
 from ..arrays import Floats, divided
 from ..mixdom import Counts, Model
+from ..mixdom.indel_rates import MOST_RATIO, RATE_RANGE
 
 Groups = dict[str, Floats]
 
@@ -24,8 +25,6 @@ TIED_AXES = {
     "exchangeabilities": (0,),
 }
 
-MOST_RATIO = 1 - 1e-6  # of λ to μ; any nearer 1, and expected sojourn times lose their digits
-RATE_RANGE = 1e-8, 1e5
 _LEAST_TERMINATION = 1e-9
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, divided
 from ..mixdom import Counts, Model
+from ..mixdom.indel_rates import RATE_RANGE, best_indel_rates, quotient
 from . import groups
-from .groups import MOST_RATIO, RATE_RANGE, RATES, SHARES, pooled
+from .groups import RATES, SHARES, pooled
 
 
 def maximised(model: Model, counts: Counts, free: Collection[str], tied: Collection[str]) -> Model:
@@ -16,7 +17,7 @@ def maximised(model: Model, counts: Counts, free: Collection[str], tied: Collect
     uses = {name: np.maximum(used, 0) for name, used in uses.items()}
     if "exchangeabilities" in free:
         exposure = groups.exposure(counts, model.equilibria)
-        best = _tied_exchangeabilities if "exchangeabilities" in tied else _quotient
+        best = _tied_exchangeabilities if "exchangeabilities" in tied else quotient
         found = best(uses["exchangeabilities"], exposure, model.exchangeabilities)
         values["exchangeabilities"] = np.minimum(found, RATE_RANGE[1])
     for name in free:
@@ -27,32 +28,16 @@ def maximised(model: Model, counts: Counts, free: Collection[str], tied: Collect
             costs = pooled(groups.arrivals(counts, values["exchangeabilities"]), name, tied)
             values[name] = _equilibria(used, costs, values[name])
         elif name in SHARES:
-            values[name] = _quotient(used, used.sum(axis=-1, keepdims=True), values[name])
+            values[name] = quotient(used, used.sum(axis=-1, keepdims=True), values[name])
     return groups.with_groups(model, {name: values[name] for name in free})
-
-
-def _quotient(top: Floats, bottom: Floats, otherwise: Floats) -> Floats:
-    return np.where(bottom > 1e-200, divided(top, bottom), otherwise)
-
-
-def best_indel_rates(bdi: Floats, old: Floats) -> Floats:
-    """λ and μ for each row of sums from `tkf.expected_history`."""
-    births, deaths, sojourn, links, lists, watched = bdi.T
-    a, b = births + links, deaths - links - lists
-    p = sojourn * (a + b + 2 * lists) + watched * (b + lists)
-    root = np.sqrt(np.maximum(p * p - 4 * (sojourn + watched) * sojourn * a * b, 0))
-    ratio = np.minimum(_quotient(2 * sojourn * a, p + root, old[:, 0] / old[:, 1]), MOST_RATIO)
-    deletion = _quotient(births + deaths, sojourn + ratio * (sojourn + watched), old[:, 1])
-    deletion = np.clip(deletion, *RATE_RANGE)
-    return np.column_stack([ratio * deletion, deletion])
 
 
 def _tied_exchangeabilities(swaps: Floats, exposure: Floats, old: Floats) -> Floats:
     """One pattern for all classes given their speeds, then their speeds given the pattern."""
     speeds = groups.speeds(old)
     pattern = divided(old.sum(axis=0), speeds.sum())
-    pattern = _quotient(swaps.sum(axis=0), (speeds * exposure).sum(axis=0), pattern)
-    return pattern * _quotient(groups.speeds(swaps), groups.speeds(pattern * exposure), speeds)
+    pattern = quotient(swaps.sum(axis=0), (speeds * exposure).sum(axis=0), pattern)
+    return pattern * quotient(groups.speeds(swaps), groups.speeds(pattern * exposure), speeds)
 
 
 def _equilibria(uses: Floats, costs: Floats, old: Floats) -> Floats:
@@ -65,4 +50,4 @@ def _equilibria(uses: Floats, costs: Floats, old: Floats) -> Floats:
         if excess.max() < 1e-13:
             break
         shift = shift + divided(excess, divided(shares, shift + costs).sum(axis=1, keepdims=True))
-    return _quotient(shares, shares.sum(axis=1, keepdims=True), old)
+    return quotient(shares, shares.sum(axis=1, keepdims=True), old)

@@ -9,8 +9,8 @@ from ..alphabet import Alphabet
 from ..arrays import whole_number
 from ..errors import InputError
 from ..mixdom import Model
+from ..mixdom.indel_rates import MOST_RATIO
 from ..mixdom.model import MAX_CLASSES, MAX_FRAGMENT_TYPES
-from .groups import MOST_RATIO
 from .priors import usual_substitution
 
 MOST_STATE_TYPES = 100  # domain types × fragment types, in training

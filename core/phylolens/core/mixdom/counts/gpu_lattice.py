@@ -19,10 +19,10 @@ from ..backward import NEGLIGIBLE
 from ..factors import TOP_END, reversal
 from ..gpu_batches import bytes_needed, shape_of
 from ..gpu_passes import MOST_JOBS, Taped, log_of, taped_forward, taped_point
+from ..gpu_wavefront import COLUMNS, ROWS, Shape, X, Y, make_sweep
 from ..jobs import Jobs
 from ..model import Model
 from ..recurrence import posterior_unit, tally
-from ..wavefront import COLUMNS, ROWS, Shape, X, Y, make_sweep
 from .batches import Columns
 from .lattice import Sums, counts_of
 from .result import Counts, no_counts
