@@ -1,13 +1,13 @@
-"""What every command shares: options, progress and output."""
+"""What every command shares: checks, progress and output."""
 
 import json
 import math
+import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from phylolens.core import InputError
 from phylolens.core.errors import quoted
@@ -16,20 +16,13 @@ from phylolens.core.version import __version__
 if TYPE_CHECKING:
     from .plots import Plot
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-FigurePath = Annotated[
-    Path | None, typer.Option("--figure", help="Write figures to a .svg, .pdf, .png or .html file.")
-]
-Device = Annotated[
-    Literal["auto", "cpu", "cuda"],
-    typer.Option("--device", help="Where grids and batches run. auto takes a GPU if it is faster."),
-]
+_NUMBER = re.compile(r"[-+−–∞\d.,e%]*")
 
 
 def assignments(texts: Iterable[str] | None) -> dict[str, float]:
-    """The values of repeated NAME=VALUE options."""
+    """The values of repeated NAME=VALUE options. One may hold several, with commas between."""
     values = {}
-    for text in texts or ():
+    for text in (part for option in texts or () for part in option.split(",")):
         name, _, value = text.partition("=")
         try:
             values[name.strip()] = float(value)
@@ -38,11 +31,13 @@ def assignments(texts: Iterable[str] | None) -> dict[str, float]:
     return values
 
 
-def check_outputs(inputs: Iterable[Path], figure: Path | None, *others: Path | None) -> None:
+def check_outputs(
+    inputs: Iterable[Path | str | None], figure: Path | None, *others: Path | None
+) -> None:
     """Refuse, before any long work, outputs that cannot be written or that would destroy a file."""
     if figure and figure.suffix.lower() not in (".svg", ".pdf", ".png", ".html"):
         raise InputError(f"{figure.name}: a figure's name must end in .svg, .pdf, .png or .html")
-    taken = {path.resolve() for path in inputs}
+    taken = {Path(path).resolve() for path in inputs if path}
     for path in filter(None, [figure, *others]):
         if path.resolve() in taken:
             raise InputError(f"{path} is already an input or an output of this command")
@@ -81,6 +76,44 @@ def json_text(result: Mapping[str, Any]) -> str:
         return None if isinstance(value, float) and not math.isfinite(value) else value
 
     return json.dumps({"phylolens": __version__, **plain(result)}) + "\n"
+
+
+def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Padded columns. Those of numbers align right."""
+    padded = []
+    for heading, *cells in zip(columns, *rows, strict=True):
+        pad = str.rjust if all(map(_NUMBER.fullmatch, cells)) else str.ljust
+        width = max(map(len, (heading, *cells)))
+        padded.append([pad(cell, width) for cell in (heading, *cells)])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def facts_text(facts: Sequence[Sequence[str]]) -> str:
+    """Headline figures, each a label, a value and a note."""
+    return table_text(["", "", ""], facts).removeprefix("\n")
+
+
+def remark(text: str) -> None:
+    """Standard output holds only the result, so that it can be piped."""
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_facts(facts: Sequence[Sequence[str]]) -> None:
+    remark(facts_text(facts))
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    sys.stdout.write(json_text(result))
+
+
+def deliver(text: str, output: Path | None, as_json: bool = False) -> None:
+    """To `output`, or else to standard output unless --json needs that."""
+    from phylolens.core.io import write_whole
+
+    if output:
+        write_whole(output, text)
+    elif not as_json:
+        sys.stdout.write(text)
 
 
 def write_figure(path: Path, plots: Sequence["Plot"], parameters: Mapping[str, object]) -> None:

@@ -56,13 +56,13 @@ def test_distil_and_machine(command, tmp_path):
         mixdom.distil(mixdom.load("dna"), 1).singlet.end
     )
     sizes = json.loads(
-        command("machine", "distilled", tmp_path / "t.fst", "--model", "dna", "--json")[1]
+        command("machine", "distilled", "-o", tmp_path / "t.fst", "--model", "dna", "--json")[1]
     )
     assert len((tmp_path / "t.fst").read_text().splitlines()) == sizes["arcs"] + 1
     assert (tmp_path / "t.isyms").read_text().split()[:4] == ["<eps>", "0", "A", "1"]
-    assert command("machine", "labelled", tmp_path / "s.dot", "--singlet")[0] == 0
+    assert command("machine", "labelled", "-o", tmp_path / "s.dot", "--singlet")[0] == 0
     assert "between domains" in (tmp_path / "s.dot").read_text()
-    status, _, error = command("machine", "reduced", tmp_path / "r.fst", "--time", -1)
+    status, _, error = command("machine", "reduced", "-o", tmp_path / "r.fst", "--time", -1)
     assert (status, "time must be" in error) == (2, True)
 
 

@@ -56,7 +56,7 @@ def test_show_prints_steps_and_rules(command):
 
 def test_a_sampled_pair_can_be_trained_on(command, tmp_path):
     seed, trained = tmp_path / "seed.sto", tmp_path / "trained.json"
-    command("grammar", "sample", "structure-tree", "--shortest", 40, "--longest", 60, "-o", seed)
+    command("grammar", "simulate", "structure-tree", "--shortest", 40, "--longest", 60, "-o", seed)
     options = "--recipe", "structure-tree", "--rounds", 2, "--prior", 0, "--json"
     values = json.loads(command("grammar", "train", seed, "-o", trained, *options)[1])
     assert values["log_likelihood"] == sorted(set(values["log_likelihood"]))

@@ -37,10 +37,10 @@ def spreadsheet_text(text: str) -> str:
     return "'" * text.startswith(tuple('=+-@"')) + text
 
 
-def layout_for(path: PurePath | None) -> str:
-    """The format that a file's name asks for, or FASTA."""
+def layout_for(path: PurePath | None, usual: str = "fasta") -> str:
+    """The format that a file's name asks for, if it asks for one."""
     ending = path.suffix.lower() if path else ""
-    return next((name for name, ends in ALIGNMENT_FORMATS.items() if ending in ends), "fasta")
+    return next((name for name, ends in ALIGNMENT_FORMATS.items() if ending in ends), usual)
 
 
 def format_alignment(

@@ -10,9 +10,9 @@ from phylolens.core import InputError
 from phylolens.core.errors import notify
 
 from .. import terminal
-from ..terminal import AsJson, Device, FigurePath
+from ..options import AsJson, Changes, Device, FigurePath, Output, output_option
 from . import model_commands
-from .model_commands import Changes, ModelOutput, Output, Rules, changed, print_table
+from .model_commands import ModelOutput, Rules, changed
 
 if TYPE_CHECKING:
     from phylolens.core import sse
@@ -57,7 +57,7 @@ def _read(options: dict[str, Any], *outputs: Path | None) -> tuple["Data", "sse.
     tree, traits, example, name = (options.get(it) for it in ("tree", "traits", "example", "model"))
     if bool(tree) == bool(example):
         raise InputError("give a tree file and perhaps a trait file, or --example spurs")
-    given = [Path(it) for it in (tree, traits, name, *options.get("models", ())) if it]
+    given = tree, traits, name, *options.get("models", ())
     terminal.check_outputs(given, options.get("figure"), *outputs)
     data = (
         Data.read(*example_data(example))
@@ -107,9 +107,9 @@ def likelihood(
     _, found = _read(locals())
     record = {"model": found.model.name, "parameters": found.model.parameters}
     if as_json:
-        sys.stdout.write(terminal.json_text(record | {"log_likelihood": found()}))
+        terminal.print_json(record | {"log_likelihood": found()})
     else:
-        print(repr(found.model).strip("<>"), file=sys.stderr)
+        terminal.remark(repr(found.model).strip("<>"))
         print(f"{found():.9f}")
 
 
@@ -140,10 +140,10 @@ def fit(
         plots = [pictures.tree_plot(found, found.ancestral_states(), "trait")]
         terminal.write_figure(figure, plots, _stamp(found))
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.fit_record(best, ends)))
+        terminal.print_json(reports.fit_record(best, ends))
     else:
         print(reports.fit_line(best))
-        print_table(*reports.estimates(best, ends))
+        print(terminal.table_text(*reports.estimates(best, ends)))
 
 
 def compare(
@@ -182,9 +182,9 @@ def compare(
         pairs = zip(table.rows(), table.entries, strict=True)
         rows = [row | {"estimates": entry.fit.parameters} for row, entry in pairs]
         record = {"criterion": table.criterion, "verdict": table.verdict, "models": rows}
-        sys.stdout.write(terminal.json_text(record))
+        terminal.print_json(record)
     else:
-        print_table(*reports.comparison(table))
+        print(terminal.table_text(*reports.comparison(table)))
         print(f"\n{table.verdict}")
 
 
@@ -198,7 +198,7 @@ def twin(
     tree: TreeFile = None, traits: TraitFile = None, example: Example = None,
     column: Column = None, model: ModelName = None, changes: Changes = None, rules: Rules = None,
     sampling: Sampling = None, survival: Survival = True, fit_first: FitFirst = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the twin.")] = None,
+    output: Annotated[Path | None, output_option("Save the twin.")] = None,
     as_json: AsJson = False, figure: FigurePath = None,
 ) -> None:  # fmt: skip
     """A model, its irreducible form and a trait-dependent twin, each with its likelihood."""
@@ -224,11 +224,11 @@ def twin(
             form: {"log_likelihood": value, "model": sse.files.to_document(it)}
             for form, it, value in rows
         }
-        sys.stdout.write(terminal.json_text(record))
+        terminal.print_json(record)
     else:
-        print(repr(models[0]).strip("<>"), file=sys.stderr)
+        terminal.remark(repr(models[0]).strip("<>"))
         lines = [[form, reports.fixed(value, 6), reports.character(it)] for form, it, value in rows]
-        print_table(["form", "lnL", "notes"], lines)
+        print(terminal.table_text(["form", "lnL", "notes"], lines))
 
 
 def ancestors(
@@ -268,9 +268,9 @@ def ancestors(
         columns, rows = reports.node_records(states)
         nodes = [dict(zip(columns, row, strict=True)) for row in rows]
         record = {"parameters": found.model.parameters, "log_likelihood": states.log_likelihood}
-        sys.stdout.write(terminal.json_text({"model": found.model.name, **record, "nodes": nodes}))
+        terminal.print_json({"model": found.model.name, **record, "nodes": nodes})
         return
-    print(repr(found.model).strip("<>"), file=sys.stderr)
+    terminal.remark(repr(found.model).strip("<>"))
     if not (output or nexus or tip_rates or figure):
         sys.stdout.write(reports.ancestors_file(states))
 
@@ -315,6 +315,6 @@ def surface(
         terminal.write_figure(figure, [pictures.surface_plot(grid, [here])], _stamp(found))
     if as_json:
         record = {"parameters": found.model.parameters, "surface": surface_fields(grid)}
-        sys.stdout.write(terminal.json_text(record))
+        terminal.print_json(record)
     elif not (output or figure):
         sys.stdout.write(surface_table(grid))

@@ -1,7 +1,6 @@
 """`phylolens sse`: the commands that need only models."""
 
 import sys
-from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,29 +10,31 @@ import typer
 from phylolens.core import InputError
 
 from .. import terminal
-from ..terminal import AsJson, FigurePath
+from ..options import (
+    AsJson,
+    Changes,
+    FigurePath,
+    OptionalSeed,
+    Output,
+    Scheduler,
+    Seed,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from phylolens.core import sse
 
 ModelArgument = Annotated[str, typer.Argument(help="A name, such as HiSSE or COR8-C, or a file.")]
-Changes = Annotated[
-    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter's value.")
-]
 Rules = Annotated[
     list[str] | None,
     typer.Option(
         "--constrain", metavar="NAME=RULE", help="Tie or fix: mu1=mu0, q10=0, mu0=e*lambda0"
     ),
 ]
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="Write the table here, as TSV.")
-]
-ModelOutput = Annotated[Path | None, typer.Option("--output", "-o", help="Save the model here.")]
+ModelOutput = Annotated[Path | None, output_option("Save the model here.")]
 Structural = Annotated[
     bool, typer.Option("--structural", help="For all parameter values, not only the present ones.")
 ]
-Seed = Annotated[int | None, typer.Option(min=0, help="Makes the result repeatable.")]
 
 
 class Expansion(StrEnum):
@@ -49,24 +50,14 @@ class Expansion(StrEnum):
 def changed(model: "sse.Model", rules: list[str] | None, changes: list[str] | None) -> "sse.Model":
     from . import inputs
 
-    values = terminal.assignments([it for text in changes or () for it in text.split(",")])
+    values = terminal.assignments(changes)
     return inputs.constrained(model, rules or ()).with_values(**values)
 
 
 def fractions(text: str | None) -> "sse.tips.Sampling":
     if text is None or "=" in text:
-        return terminal.assignments(text.split(",")) if text else None
+        return terminal.assignments([text]) if text else None
     return text.split(",") if "," in text else text  # type: ignore[return-value]
-
-
-def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
-    for row in (columns, *rows):
-        cells = zip(columns, row, widths, strict=True)
-        is_text = (columns[0], "trait", "notes")
-        print(
-            "  ".join(it.ljust(n) if c in is_text else it.rjust(n) for c, it, n in cells).rstrip()
-        )
 
 
 def model(
@@ -81,18 +72,18 @@ def model(
     from phylolens.core import sse
     from phylolens.core.sse.model import describe
 
-    terminal.check_outputs([Path(model)], None, output)
+    terminal.check_outputs([model], None, output)
     found = changed(sse.load(model, labels.split(",") if labels else None), rules, changes)
     if output:
         sse.save(found, output)
     if as_json:
-        sys.stdout.write(terminal.json_text(sse.files.to_document(found)))
+        terminal.print_json(sse.files.to_document(found))
     elif not output:
         print(f"{found.name}: states {', '.join(found.states)}; {sse.dependence(found)}")
         rows = [
             [describe(e), str(rate), f"{found.values[e]:.6g}"] for e, rate in found.rates.items()
         ]
-        print_table(["Event", "Rate", "Value"], rows)
+        print(terminal.table_text(["Event", "Rate", "Value"], rows))
 
 
 def reduce(
@@ -110,7 +101,7 @@ def reduce(
 
     from . import inputs, reports
 
-    terminal.check_outputs([Path(model)], figure, output)
+    terminal.check_outputs([model], figure, output)
     found = changed(sse.load(model), rules, changes)
     coarsest = sse.reduce(found, structural=structural).partition
     partition = inputs.blocks(found, blocks) if blocks else coarsest
@@ -131,7 +122,7 @@ def reduce(
             "violations": [vars(it) | {"message": str(it)} for it in verdict.violations],
             "trait_dependence": sse.dependence(found).evidence,
         }
-        sys.stdout.write(terminal.json_text(record))
+        terminal.print_json(record)
         return
     print(*reports.lumping(found, verdict))
     for condition, rates in reports.findings(found, verdict, len(verdict.violations))[1]:
@@ -157,7 +148,7 @@ def expand(
     kind: Annotated[Expansion, typer.Option(help="Which larger model.")] = Expansion.equivalent,
     copies: Annotated[int, typer.Option(min=1, help="Of each state, at most.")] = 2,
     preserve_waiting_times: Annotated[bool, typer.Option(help="For the first three kinds.")] = True,
-    seed: Seed = None,
+    seed: OptionalSeed = None,
     changes: Changes = None,
     rules: Rules = None,
     output: ModelOutput = None,
@@ -165,7 +156,7 @@ def expand(
     """Write a congruent or semi-congruent model with more hidden states, as JSON."""
     from phylolens.core import io, sse
 
-    terminal.check_outputs([Path(model)], None, output)
+    terminal.check_outputs([model], None, output)
     base = changed(sse.load(model), rules, changes)
     special = {
         Expansion.equal_rate: lambda: sse.equal_rate_expansion(base),
@@ -179,23 +170,20 @@ def expand(
         found = sse.expand(
             base, copies, kind=kind.value, preserve_waiting_times=preserve_waiting_times, seed=seed
         )
-    print(repr(found).strip("<>"), file=sys.stderr)
-    if output:
-        sse.save(found, output)
-    else:
-        sys.stdout.write(io.documents.render(sse.files.to_document(found)))
+    terminal.remark(repr(found).strip("<>"))
+    terminal.deliver(io.documents.render(sse.files.to_document(found)), output)
 
 
 def simulate(
     model: ModelArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", help="Write NAME.nwk and NAME.csv.")],
+    output: Annotated[Path, output_option("Write NAME.nwk and NAME.csv.")],
     tips: Annotated[int | None, typer.Option(help="Grow to this many sampled tips.")] = None,
     age: Annotated[float | None, typer.Option(help="Or for this long.")] = None,
     root: Annotated[
         str | None, typer.Option(help="The root's state. By default a random one.")
     ] = None,
     sampling: Annotated[str | None, typer.Option(help="0.6, or by state: 0=0.6,1=0.9")] = None,
-    seed: Seed = None,
+    seed: OptionalSeed = None,
     changes: Changes = None,
     rules: Rules = None,
     as_json: AsJson = False,
@@ -207,14 +195,14 @@ def simulate(
 
     stem = str(output).removesuffix(".nwk")
     tree_path, trait_path = Path(f"{stem}.nwk"), Path(f"{stem}.csv")
-    terminal.check_outputs([Path(model)], None, tree_path, trait_path)
+    terminal.check_outputs([model], None, tree_path, trait_path)
     found = changed(sse.load(model), rules, changes)
     data = sse.simulate(found, tips, age=age, root=root, sampling=fractions(sampling), seed=seed)
     io.write_whole(tree_path, format_newick(data.tree))
     io.write_whole(trait_path, format_traits(data.traits))
     record = {"tips": len(data.traits), "age": float(data.tree.depths.max())}
     if as_json:
-        sys.stdout.write(terminal.json_text(record | {"files": [str(tree_path), str(trait_path)]}))
+        terminal.print_json(record | {"files": [str(tree_path), str(trait_path)]})
     else:
         print(f"{record['tips']:,} tips, age {record['age']:.4g}: {tree_path}, {trait_path}")
 
@@ -222,10 +210,8 @@ def simulate(
 def experiment(
     tips: Annotated[str, typer.Option(help="The sizes of the trees.")] = "100,500,1000",
     trees: Annotated[int, typer.Option(help="How many of each size.")] = 100,
-    seed: Annotated[int, typer.Option(min=0, help="Of the trees.")] = 0,
-    scheduler: Annotated[
-        str | None, typer.Option(help="A Dask scheduler's address. By default, this machine.")
-    ] = None,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
     output: Output = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
@@ -252,9 +238,9 @@ def experiment(
         terminal.write_figure(figure, [experiment_curves(result)], {"trees": trees, "seed": seed})
     if as_json:
         shares = {size: result.share(size) for size in result.differences}
-        sys.stdout.write(terminal.json_text({"shares": shares, "delta_aic": result.differences}))
+        terminal.print_json({"shares": shares, "delta_aic": result.differences})
     else:
-        print_table(*reports.experiment(result))
+        print(terminal.table_text(*reports.experiment(result)))
 
 
 COMMANDS = (model, reduce, congruent, expand, simulate, experiment)

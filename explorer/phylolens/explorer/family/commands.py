@@ -1,6 +1,5 @@
 """`phylolens msa` and `phylolens ancestors`."""
 
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -11,19 +10,23 @@ from phylolens.core import InputError
 from phylolens.core.errors import notify
 
 from .. import terminal
-from ..pair.commands import Changes, Layout
-from ..terminal import AsJson, FigurePath
+from ..options import (
+    AlignmentFormat,
+    AsJson,
+    Changes,
+    FigurePath,
+    MixDomOption,
+    Scheduler,
+    output_option,
+)
 
 if TYPE_CHECKING:
-    from phylolens.core import family, mixdom
+    from phylolens.core import family
 
 File = Annotated[Path | None, typer.Argument(help="FASTA, Stockholm, Clustal or PHYLIP.")]
 Example = Annotated[str | None, typer.Option(help="A bundled family, such as globin-family.")]
-ModelName = Annotated[
-    str | None, typer.Option(help="protein, dna or a model file. By default it suits the data.")
-]
-Format = Annotated[
-    Layout | None, typer.Option("--format", help="By default from the output's name, or fasta.")
+GivenTree = Annotated[
+    Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
 ]
 TreeOutput = Annotated[
     Path | None, typer.Option("--write-tree", help="Write the tree here, with its nodes' names.")
@@ -53,10 +56,8 @@ def register(app: typer.Typer) -> None:
 def msa(
     file: File = None,
     example: Example = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the alignment here.")
-    ] = None,
-    layout: Format = None,
+    output: Annotated[Path | None, output_option("Write the alignment here.")] = None,
+    layout: AlignmentFormat = None,
     mask: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out columns of lower confidence.")
     ] = 0,
@@ -66,13 +67,13 @@ def msa(
     decoder: Annotated[
         Literal["progressive", "annealing"], typer.Option(help="How the first draft is built.")
     ] = "progressive",
-    model: ModelName = None,
+    model: MixDomOption = None,
     changes: Changes = None,
     tree_output: TreeOutput = None,
     columns: Annotated[
         Path | None, typer.Option(help="Write each column's confidence and domains here, as TSV.")
     ] = None,
-    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
@@ -82,12 +83,13 @@ def msa(
     from phylolens.core.family.reconstruction import QUICKEST_METHOD
     from phylolens.core.tree import format_newick
 
+    from ..aligning.arguments import chosen_model
     from . import reports
     from .study import Aligning, Study
 
-    terminal.check_outputs(input_paths(file, model), figure, output, tree_output, columns)
+    terminal.check_outputs([file, model], figure, output, tree_output, columns)
     records = io.read_alignment(file) if keep and file else records_of(file, example)
-    chosen, stamp = model_of(model, changes, records)
+    chosen, stamp = chosen_model(model, terminal.assignments(changes), records.values())
     kind = layout or io.writers.layout_for(output)
     with runner(scheduler) as run, terminal.progress("Aligning") as progress:
         study, found = Study(Aligning(records, chosen, keep, decoder, run)), None
@@ -98,8 +100,7 @@ def msa(
     text = aligned.format(
         kind, least=mask, domains=found.domains.domain_posterior if found else None
     )
-    if output:
-        io.write_whole(output, text)
+    terminal.deliver(text, output, as_json)
     if found and tree_output:
         io.write_whole(tree_output, format_newick(found.tree))
     if found and columns:
@@ -107,17 +108,15 @@ def msa(
     if found and figure:
         _write_figure(figure, found, aligned, None, mask, stamp | {"mask": mask})
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.alignment_summary(aligned, mask)))
+        terminal.print_json(reports.alignment_summary(aligned, mask))
     else:
-        print_facts(reports.alignment_facts(aligned, mask), "" if output else text)
+        terminal.print_facts(reports.alignment_facts(aligned, mask))
 
 
 def ancestors(
     file: File = None,
     example: Example = None,
-    tree: Annotated[
-        Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
-    ] = None,
+    tree: GivenTree = None,
     method: Annotated[
         Method | None,
         typer.Option(help="By default composite, or progressive for unaligned sequences."),
@@ -131,11 +130,9 @@ def ancestors(
     realign: Annotated[
         bool, typer.Option("--realign", help="Align afresh, though the rows are of one length.")
     ] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the ancestors here.")
-    ] = None,
-    layout: Format = None,
-    model: ModelName = None,
+    output: Annotated[Path | None, output_option("Write the ancestors here.")] = None,
+    layout: AlignmentFormat = None,
+    model: MixDomOption = None,
     changes: Changes = None,
     tree_output: TreeOutput = None,
     posteriors: Annotated[
@@ -156,14 +153,15 @@ def ancestors(
     from phylolens.core.family.reconstruction import suited_method
     from phylolens.core.tree import format_newick
 
+    from ..aligning.arguments import chosen_model
     from . import reports
     from .marks import Marks, Rival
     from .study import Aligning, Study, is_aligned
 
     outputs = output, tree_output, posteriors, indels, alignment
-    terminal.check_outputs(input_paths(file, model, tree), figure, *outputs)
+    terminal.check_outputs([file, model, tree], figure, *outputs)
     records, given = records_of(file, example), io.read_tree(tree) if tree else None
-    chosen, stamp = model_of(model, changes, records)
+    chosen, stamp = chosen_model(model, terminal.assignments(changes), records.values())
     if not is_aligned(records) and not realign:
         notify("the sequences differ in length, so they were aligned first")
     study = Study(
@@ -192,8 +190,7 @@ def ancestors(
                 rival=rival,
             )
 
-    if output:
-        io.write_whole(output, text)
+    terminal.deliver(text, output, as_json)
     if tree_output:
         io.write_whole(tree_output, format_newick(found.tree))
     if posteriors:
@@ -205,14 +202,10 @@ def ancestors(
         io.write_whole(alignment, io.format_alignment(found.family.rows, kind))
     if as_json:
         summary = reports.ancestor_summary(found) | {"method": used, "indels": marks.rows}
-        sys.stdout.write(terminal.json_text(summary | ({"rival": rival.summary} if rival else {})))
+        terminal.print_json(summary | ({"rival": rival.summary} if rival else {}))
     else:
         facts = reports.ancestor_facts(found, index, found.residue_posterior(index)) + marks.facts
-        print_facts(facts + (rival.facts if rival else []), "" if output else text)
-
-
-def input_paths(file: Path | None, model: str | None, tree: Path | None = None) -> list[Path]:
-    return [Path(path) for path in (file, model, tree) if path]
+        terminal.print_facts(facts + (rival.facts if rival else []))
 
 
 def records_of(file: Path | None, example: str | None) -> dict[str, str]:
@@ -222,16 +215,6 @@ def records_of(file: Path | None, example: str | None) -> dict[str, str]:
     if bool(file) == bool(example):
         raise InputError(f"give a sequence file, or --example {DEFAULT_EXAMPLE}")
     return read_records(file) if file else example_sequences(str(example))
-
-
-def model_of(
-    name: str | None, changes: list[str] | None, records: Mapping[str, str]
-) -> tuple["mixdom.Model", dict[str, object]]:
-    """The model, and what a figure says of it."""
-    from phylolens.core import mixdom
-
-    name, values = name or mixdom.default_model(records.values()), terminal.assignments(changes)
-    return mixdom.with_values(mixdom.load(name), **values), {"model": Path(name).name, **values}
 
 
 def _write_figure(
@@ -251,9 +234,3 @@ def _write_figure(
     logos = [] if node is None else [pictures.ancestor_logo(found, node)]
     plot = SheetPlot(sheet, tracks, least=mask, ancestor=ancestor, **marked)
     terminal.write_figure(path, [plot, *logos], stamp)
-
-
-def print_facts(facts: list[list[str]], text: str) -> None:
-    for label, value, note in facts:
-        print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
-    sys.stdout.write(text)

@@ -1,6 +1,5 @@
 """`phylolens histories` and `phylolens parent`."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,20 +9,8 @@ import typer
 from phylolens.core import InputError
 
 from .. import terminal
-from ..pair.commands import Changes
-from ..terminal import AsJson
-from .commands import (
-    Example,
-    File,
-    ModelName,
-    TreeOutput,
-    input_paths,
-    model_of,
-    print_facts,
-    records_of,
-)
-
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the FASTA here.")]
+from ..options import AsJson, Changes, MixDomOption, Output, Seed
+from .commands import Example, File, GivenTree, TreeOutput, records_of
 
 
 def register(app: typer.Typer) -> None:
@@ -34,14 +21,12 @@ def register(app: typer.Typer) -> None:
 def histories(
     file: File = None,
     example: Example = None,
-    tree: Annotated[
-        Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
-    ] = None,
+    tree: GivenTree = None,
     samples: Annotated[int, typer.Option(min=0, help="Drawn histories, after the best one.")] = 10,
     width: Annotated[int, typer.Option(help="Configurations kept in each column.")] = 128,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     output: Output = None,
-    model: ModelName = None,
+    model: MixDomOption = None,
     changes: Changes = None,
     tree_output: TreeOutput = None,
     as_json: AsJson = False,
@@ -53,13 +38,15 @@ def histories(
     from phylolens.core.family.histories import Histories, composite
     from phylolens.core.tree import format_newick
 
+    from ..aligning.arguments import chosen_model
     from .study import Aligning, Study, is_aligned
 
-    terminal.check_outputs(input_paths(file, model, tree), None, output, tree_output)
+    terminal.check_outputs([file, model, tree], None, output, tree_output)
     records, given = records_of(file, example), io.read_tree(tree) if tree else None
     if len(records) < 2:
         raise InputError("one sequence has no ancestor to reconstruct")
-    (chosen, _), random = model_of(model, changes, records), np.random.default_rng(seed)
+    chosen, _ = chosen_model(model, terminal.assignments(changes), records.values())
+    random = np.random.default_rng(seed)
     with terminal.progress("Summing histories") as progress:
         placed = Study(Aligning(records, chosen, is_aligned(records)), given).phylogeny(progress)
         found = composite(chosen, Histories(placed), width, progress)
@@ -69,8 +56,7 @@ def histories(
 
     flat = {f"{name}/{node}": row for name, own in rows.items() for node, row in own.items()}
     text = io.format_alignment({**placed.rows, **flat}, "fasta")
-    if output:
-        io.write_whole(output, text)
+    terminal.deliver(text, output, as_json)
     if tree_output:
         io.write_whole(tree_output, format_newick(placed.tree))
     if as_json:
@@ -84,14 +70,14 @@ def histories(
             for name, history in zip(names, drawn, strict=True)
         }
         places = {"tree": format_newick(placed.tree).strip(), "rows": placed.rows}
-        sys.stdout.write(terminal.json_text({**summary, **places, "histories": each}))
+        terminal.print_json({**summary, **places, "histories": each})
     else:
         note = "" if found.exact else f"or more; the beam's width is {found.width:,}"
         facts = [
             ["Log-likelihood", f"{found.log_likelihood:.2f}", note],
             ["Best history", f"{drawn[0].log_probability:.2f}", ""],
         ]
-        print_facts(facts, "" if output else text)
+        terminal.print_facts(facts)
 
 
 def parent(
@@ -105,7 +91,7 @@ def parent(
     ] = False,
     width: Annotated[int, typer.Option(help="Ancestors kept at each length.")] = 8,
     output: Output = None,
-    model: ModelName = None,
+    model: MixDomOption = None,
     changes: Changes = None,
     as_json: AsJson = False,
 ) -> None:
@@ -113,21 +99,21 @@ def parent(
     from phylolens.core import io, mixdom
     from phylolens.core.family.histories import best_ancestor
 
-    terminal.check_outputs(input_paths(file, model), None, output)
+    from ..aligning.arguments import chosen_model
+
+    terminal.check_outputs([file, model], None, output)
     records = io.read_sequences(file)
     if len(records) != 2:
         raise InputError(f"{file.name} must have two sequences, not {len(records):,}")
-    (chosen, _), (left, right) = model_of(model, changes, records), records.values()
+    chosen, _ = chosen_model(model, terminal.assignments(changes), records.values())
+    left, right = records.values()
     if times is None:
         half = mixdom.fit_time(chosen, left, right).time / 2
         times = half, half
     found = best_ancestor(chosen, left, right, times, width=width, distilled=distilled)
     text = f">ancestor\n{found.sequence}\n"
-    if output:
-        io.write_whole(output, text)
+    terminal.deliver(text, output, as_json)
     if as_json:
-        sys.stdout.write(terminal.json_text(asdict(found) | {"times": times}))
+        terminal.print_json(asdict(found) | {"times": times})
     else:
-        print_facts(
-            [["Log-probability", f"{found.log_probability:.2f}", ""]], "" if output else text
-        )
+        terminal.print_facts([["Log-probability", f"{found.log_probability:.2f}", ""]])

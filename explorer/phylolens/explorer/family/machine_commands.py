@@ -1,6 +1,5 @@
 """`phylolens distil` and `phylolens machine`."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,9 +9,7 @@ import typer
 from phylolens.core import InputError
 
 from .. import terminal
-from ..pair.commands import Changes
-from ..terminal import AsJson, FigurePath
-from .commands import input_paths, model_of, print_facts
+from ..options import AsJson, Changes, FigurePath, Seed, output_option
 
 ModelName = Annotated[str, typer.Option(help="protein, dna or a model file.")]
 Time = Annotated[float, typer.Option(help="The length of the branch.")]
@@ -28,17 +25,18 @@ def distil(
     time: Time = 0.5,
     changes: Changes = None,
     pairs: Annotated[int, typer.Option(min=2, help="Simulated pairs, to measure the loss.")] = 400,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
     """Distil a model to machines that remember one residue, and measure what they lose."""
     from phylolens.core.mixdom import transducers
 
+    from ..aligning.arguments import chosen_model
     from . import distilling
 
-    terminal.check_outputs(input_paths(None, model), figure)
-    chosen, stamp = model_of(model, changes, {})
+    terminal.check_outputs([model], figure)
+    chosen, stamp = chosen_model(model, terminal.assignments(changes))
     distilled = transducers.distil(chosen, time)
     with terminal.progress("Simulating pairs") as progress:
         loss = transducers.distillation_loss(distilled, pairs=pairs, seed=seed, progress=progress)
@@ -47,9 +45,9 @@ def distil(
         terminal.write_figure(figure, plots, stamp | {"time": time})
     if as_json:
         summary = {"time": time, "residues": chosen.alphabet.residues, "loss": asdict(loss)}
-        sys.stdout.write(terminal.json_text(summary | {"singlet": distilled.singlet._asdict()}))
+        terminal.print_json(summary | {"singlet": distilled.singlet._asdict()})
     else:
-        print_facts(distilling.loss_facts(loss), "")
+        terminal.print_facts(distilling.loss_facts(loss))
 
 
 def machine(
@@ -61,8 +59,8 @@ def machine(
     ],
     output: Annotated[
         Path,
-        typer.Argument(
-            help="Graphviz if it ends in .dot; else OpenFst, with .isyms and .osyms beside it."
+        output_option(
+            "Graphviz if it ends in .dot; else OpenFst, with .isyms and .osyms beside it."
         ),
     ],
     singlet: Annotated[
@@ -77,12 +75,14 @@ def machine(
     from phylolens.core import io
     from phylolens.core.mixdom import transducers
 
+    from ..aligning.arguments import chosen_model
+
     if not output.name:
         raise InputError(f"{output}: cannot be written (it is a folder)")
     drawing = output.suffix.lower() in (".dot", ".gv")
     tables = [] if drawing else [output.with_suffix(end) for end in (".isyms", ".osyms")]
-    terminal.check_outputs(input_paths(None, model), None, output, *tables)
-    chosen, _ = model_of(model, changes, {})
+    terminal.check_outputs([model], None, output, *tables)
+    chosen, _ = chosen_model(model, terminal.assignments(changes))
     if kind in ("labelled", "spelled"):
         pair = transducers.labelled_pair(chosen, time)
         found = pair.singlet if singlet else pair.transducer
@@ -100,6 +100,6 @@ def machine(
         io.write_whole(path, transducers.format_symbols(symbols))
     sizes = {"states": len(found.states), "arcs": len(found.arcs.weights)}
     if as_json:
-        sys.stdout.write(terminal.json_text(sizes | {"files": list(map(str, [output, *tables]))}))
+        terminal.print_json(sizes | {"files": list(map(str, [output, *tables]))})
     else:
-        print_facts([[name.capitalize(), f"{size:,}", ""] for name, size in sizes.items()], "")
+        terminal.print_facts([[name.capitalize(), f"{size:,}", ""] for name, size in sizes.items()])

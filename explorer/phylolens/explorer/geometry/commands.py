@@ -10,7 +10,7 @@ import typer
 from phylolens.core import InputError
 
 from .. import terminal
-from ..terminal import AsJson, Device, FigurePath
+from ..options import AsJson, Device, FigurePath, Seed, output_option
 
 if TYPE_CHECKING:
     from .inputs import Job
@@ -34,7 +34,6 @@ Hidden = Annotated[
     bool | None,
     typer.Option("--hidden-root/--uniform-root", help="Give the root an edge. By default not."),
 ]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result here.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -49,11 +48,6 @@ def register(app: typer.Typer) -> None:
 def _report(as_json: bool, summary: Mapping[str, Any], *parts: object) -> None:
     text = "\n\n".join(filter(None, map(str, parts))) + "\n"
     sys.stdout.write(terminal.json_text(summary) if as_json else text)
-
-
-def _lines(facts: list[list[str]]) -> str:
-    width = max(len(label) for label, _, _ in facts)
-    return "\n".join(f"{label:{width}}  {value}  {note}".rstrip() for label, value, note in facts)
 
 
 def _draw(path: Path | None, job: "Job", answer: "Answer", device: str, *names: str) -> None:
@@ -73,9 +67,7 @@ def quartet(
     taxa: Taxa = None,
     model: ModelOption = None,
     example: Example = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the best tree here, as Newick.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the best tree here, as Newick.")] = None,
     device: Device = "auto",
     as_json: AsJson = False,
     figure: FigurePath = None,
@@ -97,7 +89,7 @@ def quartet(
     _draw(figure, job, answer, device, "tree", "surface", "slice")
     verdict = f"{reports.sentence(quartets.verdict)}.\n{quartets.explanation}".strip()
     table = reports.quartet_table(quartets, answer.shown)
-    facts = _lines(
+    facts = terminal.facts_text(
         [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
     )
     summary = reports.quartet_summary(quartets) if as_json else {}
@@ -112,9 +104,7 @@ def fit(
     hidden_root: Hidden = None,
     example: Example = None,
     starts: Annotated[int | None, typer.Option(help="Climbs, where none is certified.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the tree here, as Newick.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the tree here, as Newick.")] = None,
     counts: Annotated[
         Path | None, typer.Option(help="Write observed and expected counts here, as TSV.")
     ] = None,
@@ -136,7 +126,7 @@ def fit(
         io.write_whole(counts, reports.counts_file(answer.fit))
     _draw(figure, job, answer, device)
     verdict = f"{reports.sentence(answer.fit.verdict)}.\n{answer.fit.explanation}"
-    facts = _lines(
+    facts = terminal.facts_text(
         [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
     )
     _report(as_json, reports.fit_summary(answer), verdict, facts, reports.edge_table(answer))
@@ -149,9 +139,7 @@ def critical(
     model: ModelOption = None,
     hidden_root: Hidden = None,
     example: Example = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write every point here, as TSV.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write every point here, as TSV.")] = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
@@ -170,7 +158,7 @@ def critical(
     if figure:
         _draw(figure, job, job.answer(), "cpu", "critical points", "surface")
     tables = reports.census_table(found), reports.critical_table(found, 10)
-    facts = _lines(reports.critical_facts(found))
+    facts = terminal.facts_text(reports.critical_facts(found))
     _report(as_json, reports.critical_summary(found), facts, *tables)
 
 
@@ -255,7 +243,7 @@ def embed(
     from . import reports
     from .inputs import source_of
 
-    terminal.check_outputs([Path(matrix)], figure)
+    terminal.check_outputs([matrix], figure)
     checked_device(device)
     if points and not as_json:
         raise InputError("--points needs --json")
@@ -278,7 +266,7 @@ def embed(
 def volumes(
     model: Model,
     samples: Annotated[int, typer.Option(help="For the Monte Carlo estimate.")] = 1_000_000,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same estimate.")] = 0,
+    seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Give the share of a model's mutation matrices that is embeddable."""
@@ -296,4 +284,4 @@ def volumes(
         "exact": {name: getattr(exact, name) for name in names[:3]},
         "monte_carlo": {name: getattr(sampled, name) for name in names},
     }
-    _report(as_json, summary, _lines(reports.volume_facts(exact, sampled)))
+    _report(as_json, summary, terminal.facts_text(reports.volume_facts(exact, sampled)))

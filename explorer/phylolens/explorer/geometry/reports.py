@@ -16,6 +16,7 @@ from phylolens.core.tree import format_newick
 
 from ..state import ran_on
 from ..tables import tsv
+from ..terminal import table_text
 from .question import Answer
 
 
@@ -25,9 +26,7 @@ class Table(NamedTuple):
     marked: Sequence[int] = ()
 
     def __str__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(self.columns, *self.rows, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)) for row in (self.columns, *self.rows))
-        return "\n".join(line.rstrip() for line in lines)
+        return table_text(self.columns, self.rows)
 
 
 def number(value: float, form: str = ".4g") -> str:

@@ -9,23 +9,30 @@ import typer
 from phylolens.core import InputError
 
 from .. import terminal
-from ..terminal import AsJson, FigurePath
+from ..options import (
+    AlignmentFormat,
+    AsJson,
+    Changes,
+    FigurePath,
+    First,
+    FittedTime,
+    Output,
+    PairFiles,
+    Second,
+    Seed,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from phylolens.core.grammar import Grammar
 
 _RECIPE_HELP = "A name from `phylolens grammar recipes`, or a saved recipe."
 Recipe = Annotated[str, typer.Argument(help=_RECIPE_HELP)]
-Changes = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a number; see `grammar show`."),
-]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result here.")]
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Build models by elaboration, and align RNA.")
-    for command in (align, recipes, show, sample, train):
+    for command in (align, recipes, show, simulate, train):
         group.command()(command)
     app.add_typer(group, name="grammar")
 
@@ -34,12 +41,6 @@ def _loaded(recipe: str, changes: list[str] | None) -> "Grammar":
     from phylolens.core import grammar
 
     return grammar.with_values(grammar.load(recipe), terminal.assignments(changes))
-
-
-def _write(output: Path | None, text: str) -> None:
-    from phylolens.core import io
-
-    io.write_whole(output, text) if output else sys.stdout.write(text)
 
 
 def recipes(as_json: AsJson = False) -> None:
@@ -52,17 +53,14 @@ def recipes(as_json: AsJson = False) -> None:
 
 
 def align(
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(help="One or two files: FASTA, Stockholm, Clustal or PHYLIP."),
-    ] = None,
+    files: PairFiles = None,
     example: Annotated[str | None, typer.Option(help="A bundled pair, such as trna.")] = None,
-    first: Annotated[str | None, typer.Option(help="The name of the first record.")] = None,
-    second: Annotated[str | None, typer.Option(help="The name of the second record.")] = None,
+    first: First = None,
+    second: Second = None,
     recipe: Annotated[
         str | None, typer.Option(help=f"{_RECIPE_HELP} By default tkfstack, or l-tkf for protein.")
     ] = None,
-    time: Annotated[float | None, typer.Option(help="By default it is fitted.")] = None,
+    time: FittedTime = None,
     changes: Changes = None,
     cutoff: Annotated[
         float | None,
@@ -70,10 +68,9 @@ def align(
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", help="Write the alignment here; Stockholm unless its name says."
-        ),
+        output_option("Write the alignment here; Stockholm unless its name says."),
     ] = None,
+    layout: AlignmentFormat = None,
     pairs: Annotated[Path | None, typer.Option(help="Write base-pair posteriors, as TSV.")] = None,
     regions: Annotated[Path | None, typer.Option(help="Write the regions, as BED.")] = None,
     as_json: AsJson = False,
@@ -82,12 +79,12 @@ def align(
     """Align two sequences under a grammar: RNA by structure, DNA by regions, protein by domains."""
     from phylolens.core import grammar, io
 
-    from ..aligning.records import chosen_pair
+    from ..aligning.arguments import chosen_pair
     from . import reports
     from .examples import EXAMPLES, default_recipe, example_sequences
     from .question import Question
 
-    terminal.check_outputs([*(files or ()), Path(recipe or "")], figure, output, pairs, regions)
+    terminal.check_outputs([*(files or ()), recipe], figure, output, pairs, regions)
     (name_x, x), (name_y, y) = chosen_pair(
         files or [], example, first, second, example_sequences, "trna"
     )
@@ -98,10 +95,8 @@ def align(
             progress
         )
 
-    ending = output.suffix.lower() if output else ""
-    implied = (name for name, endings in io.ALIGNMENT_FORMATS.items() if ending in endings)
-    if output or not as_json:
-        _write(output, reports.alignment_file(answer, next(implied, "stockholm")))
+    text = reports.alignment_file(answer, layout or io.writers.layout_for(output, "stockholm"))
+    terminal.deliver(text, output, as_json)
     for path, report in ((pairs, reports.pair_table), (regions, reports.region_bed)):
         if path:
             io.write_whole(path, report(answer))
@@ -112,10 +107,9 @@ def align(
         plots = list(pictures.all_plots(answer).values())
         terminal.write_figure(figure, plots, stamp | terminal.assignments(changes))
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.summary(answer)))
+        terminal.print_json(reports.summary(answer))
     else:
-        for label, value, note in reports.headline(answer, answer.fitted):
-            print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
+        terminal.print_facts(reports.headline(answer, answer.fitted))
 
 
 def show(
@@ -126,9 +120,7 @@ def show(
     normal: Annotated[
         bool, typer.Option("--normal", help="Remove empty rules and unit cycles.")
     ] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save the recipe as JSON, to edit.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Save the recipe as JSON, to edit.")] = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
@@ -137,7 +129,7 @@ def show(
 
     from . import reports
 
-    terminal.check_outputs([Path(recipe)], figure, output)
+    terminal.check_outputs([recipe], figure, output)
     model = _loaded(recipe, changes)
     model = grammar.first_steps(model, steps or len(model.steps))
     language = model if time is None else model.evolve(time)
@@ -155,7 +147,7 @@ def show(
         listed = [{"head": it.head, "body": it.body, "weight": it.weight} for it in rules]
         facts = {"regular": model.is_regular, "mean_length": model.mean_length}
         tables = {"parameters": values, "rules": listed, "nullability": language.nullability}
-        sys.stdout.write(terminal.json_text({"steps": model.steps, **facts, **tables}))
+        terminal.print_json({"steps": model.steps, **facts, **tables})
     elif not output:
         kind = "regular" if model.is_regular else "context-free"
         print(f"A {kind} grammar for {model.alphabet.name}; mean length {model.mean_length:.3g}\n")
@@ -167,13 +159,13 @@ def show(
         sys.stdout.write(reports.rule_text(rules))
 
 
-def sample(
+def simulate(
     recipe: Recipe,
     time: Annotated[float, typer.Option(help="Between ancestor and descendant.")] = 0.5,
-    count: Annotated[int, typer.Option(min=1, max=100_000, help="How many pairs.")] = 1,
+    pairs: Annotated[int, typer.Option(min=1, max=100_000, help="How many.")] = 1,
     shortest: Annotated[int, typer.Option(min=1, help="The fewest columns in a pair.")] = 1,
     longest: Annotated[int, typer.Option(min=1, max=100_000, help="The most.")] = 10_000,
-    seed: Annotated[int, typer.Option(min=0)] = 1,
+    seed: Seed = 1,
     changes: Changes = None,
     output: Output = None,
     as_json: AsJson = False,
@@ -181,26 +173,26 @@ def sample(
     """Simulate pairs, with their true alignments and structures, as Stockholm."""
     from phylolens.core import grammar, io
 
-    terminal.check_outputs([Path(recipe)], None, output)
+    terminal.check_outputs([recipe], None, output)
     model = _loaded(recipe, changes)
-    parses = grammar.simulate(model.evolve(time), count, lengths=(shortest, longest), seed=seed)
+    parses = grammar.simulate(model.evolve(time), pairs, lengths=(shortest, longest), seed=seed)
     if as_json:
-        pairs = [{"rows": it.rows, "structure": it.structure, "sites": it.sites} for it in parses]
-        return _write(output, terminal.json_text({"time": time, "pairs": pairs}))
+        listed = [{"rows": it.rows, "structure": it.structure, "sites": it.sites} for it in parses]
+        return terminal.deliver(terminal.json_text({"time": time, "pairs": listed}), output)
 
     def stockholm(parse: Any) -> str:
         rows = dict(zip(("ancestor", "descendant"), parse.rows, strict=True))
         marks = {"SS_cons": parse.structure} if model.pairs_bases else {}
         return io.format_alignment(rows, "stockholm", marks)
 
-    _write(output, "".join(map(stockholm, parses)))
+    terminal.deliver("".join(map(stockholm, parses)), output)
 
 
 def train(
     files: Annotated[
         list[Path], typer.Argument(help="Alignments, one to a file. Stockholm's SS_cons is used.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="Save the trained recipe here.")],
+    output: Annotated[Path, output_option("Save the trained recipe here.")],
     recipe: Annotated[str, typer.Option(help=f"Where to start. {_RECIPE_HELP}")] = "tkfstack",
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="Of EM.")] = 8,
     pairs: Annotated[int, typer.Option(min=1, max=4000, help="To draw from each family.")] = 30,
@@ -213,7 +205,7 @@ def train(
 
     from phylolens.core import grammar
 
-    terminal.check_outputs([*files, Path(recipe)], figure, output)
+    terminal.check_outputs([*files, recipe], figure, output)
     start, values = grammar.load(recipe), []
     examples = grammar.family_examples(map(grammar.read_family, files), pairs)
     if not examples:
@@ -224,7 +216,7 @@ def train(
             if fit.rounds:
                 grammar.save(fit.grammar, output)  # so that a stopped run keeps its best
             if not as_json:
-                print(f"round {fit.rounds}: log-likelihood {values[-1]:.2f}", file=sys.stderr)
+                terminal.remark(f"round {fit.rounds}: log-likelihood {values[-1]:.2f}")
     if figure:
         from ..plots import Curve, Curves
 
@@ -234,4 +226,4 @@ def train(
     if as_json:
         numbers = {name: it.value for name, it in grammar.parameters(fit.grammar).items()}
         result = {"pairs": fit.examples, "log_likelihood": values, "parameters": numbers}
-        sys.stdout.write(terminal.json_text(result))
+        terminal.print_json(result)

@@ -1,16 +1,28 @@
 """`phylolens align` and `phylolens model`."""
 
-import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from phylolens.core import InputError
 
 from .. import terminal
-from ..terminal import AsJson, Device, FigurePath
+from ..options import (
+    AlignmentFormat,
+    AsJson,
+    Changes,
+    Device,
+    FigurePath,
+    First,
+    FittedTime,
+    MixDomArgument,
+    MixDomOption,
+    PairFiles,
+    Second,
+    Seed,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from phylolens.core.compute.surface import Surface
@@ -18,24 +30,7 @@ if TYPE_CHECKING:
     from .question import Answer
 
 
-class Decoding(StrEnum):
-    accurate = "accurate"
-    cautious = "cautious"
-    viterbi = "viterbi"
-    sample = "sample"
-
-
-class Layout(StrEnum):
-    fasta = "fasta"
-    stockholm = "stockholm"
-    clustal = "clustal"
-    phylip = "phylip"
-
-
-Changes = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter; see `phylolens model`."),
-]
+Decoding = Literal["accurate", "cautious", "viterbi", "sample"]
 
 
 def register(app: typer.Typer) -> None:
@@ -44,20 +39,15 @@ def register(app: typer.Typer) -> None:
 
 
 def align(
-    files: Annotated[
-        list[Path] | None,
-        typer.Argument(help="One or two files: FASTA, Stockholm, Clustal or PHYLIP."),
-    ] = None,
+    files: PairFiles = None,
     example: Annotated[str | None, typer.Option(help="A bundled pair, such as dnaj.")] = None,
-    first: Annotated[str | None, typer.Option(help="The name of the first record.")] = None,
-    second: Annotated[str | None, typer.Option(help="The name of the second record.")] = None,
-    model: Annotated[
-        str | None, typer.Option(help="protein, dna or a model file. By default it suits the data.")
-    ] = None,
-    time: Annotated[float | None, typer.Option(help="By default it is fitted.")] = None,
+    first: First = None,
+    second: Second = None,
+    model: MixDomOption = None,
+    time: FittedTime = None,
     changes: Changes = None,
-    decoding: Annotated[Decoding, typer.Option(help="Which alignment.")] = Decoding.accurate,
-    seed: Annotated[int, typer.Option(min=0, help="For --decoding sample.")] = 1,
+    decoding: Annotated[Decoding, typer.Option(help="Which alignment.")] = "accurate",
+    seed: Seed = 1,
     rank: Annotated[
         int | None,
         typer.Option(min=1, max=10_000, help="The Nth best distinct alignment, by likeliest path."),
@@ -65,12 +55,8 @@ def align(
     ranked: Annotated[
         Path | None, typer.Option(help="Write the best --rank alignments, or 100, here as TSV.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the alignment here.")
-    ] = None,
-    layout: Annotated[
-        Layout | None, typer.Option("--format", help="By default from the output's name, or fasta.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the alignment here.")] = None,
+    layout: AlignmentFormat = None,
     residues: Annotated[
         Path | None, typer.Option(help="Write each residue's posteriors here, as TSV.")
     ] = None,
@@ -87,17 +73,17 @@ def align(
     from phylolens.core import io, mixdom
     from phylolens.core.compute.devices import checked_device
 
-    from ..aligning.records import chosen_pair
+    from ..aligning.arguments import chosen_model, chosen_pair
     from ..tables import surface_fields
     from . import reports
     from .examples import example_sequences
     from .question import Question
 
     checked_device(device)
-    terminal.check_outputs([*(files or ()), Path(model or "")], figure, output, residues, ranked)
-    if rank and decoding not in (Decoding.accurate, Decoding.viterbi):
+    terminal.check_outputs([*(files or ()), model], figure, output, residues, ranked)
+    if rank and decoding not in ("accurate", "viterbi"):
         raise InputError(f"--rank orders alignments by likeliest path, and not by {decoding}")
-    decoding = Decoding.viterbi if rank else decoding
+    decoding = "viterbi" if rank else decoding
     if surface and (surface.count(",") != 1 or not (as_json or figure)):
         raise InputError(
             "--surface takes two names, as in time,indel_scale, and --json or --figure"
@@ -105,11 +91,11 @@ def align(
     (name_x, x), (name_y, y) = chosen_pair(
         files or [], example, first, second, example_sequences, "dnaj"
     )
-    model, values = model or mixdom.default_model([x, y]), terminal.assignments(changes)
-    base, time = mixdom.load(model), values.pop("time", time)
-    changed = mixdom.with_values(base, **values)
+    values = terminal.assignments(changes)
+    time = values.pop("time", time)
+    changed, stamp = chosen_model(model, values, [x, y])
     with terminal.progress("Aligning") as progress:
-        asked = Question(changed, (name_x, name_y), x, y, time, decoding.value, seed, rank or 1)
+        asked = Question(changed, (name_x, name_y), x, y, time, decoding, seed, rank or 1)
         answer = asked.answer(progress)
         grid = None
         if surface:
@@ -126,29 +112,21 @@ def align(
             )
 
     text = reports.alignment_file(answer, layout or io.writers.layout_for(output))
-    if output:
-        io.write_whole(output, text)
+    terminal.deliver(text, output, as_json)
     if residues:
         io.write_whole(residues, reports.residue_table(answer))
     if ranked:
         io.write_whole(ranked, reports.ranked_table(answer, rank or 100))
     if figure:
-        stamp = {
-            "model": Path(model).name,
-            "time": answer.result.time,
-            **values,
-            "decoding": decoding,
-            **({"rank": rank} if rank else {}),
-        }
+        stamp |= {"time": answer.result.time, "decoding": decoding}
+        stamp |= {"rank": rank} if rank else {}
+        stamp |= {"seed": seed} if decoding == "sample" else {}
         terminal.write_figure(figure, _plots(answer, grid), stamp)
     if as_json:
         more = {"surface": surface_fields(grid)} if grid else {}
-        sys.stdout.write(terminal.json_text(reports.summary(answer) | more))
-        return
-    for label, value, note in reports.headline(answer, answer.fit) + reports.rank_facts(answer):
-        print(f"{label:15}{value:>10}  {note}".rstrip(), file=sys.stderr)
-    if not output:
-        sys.stdout.write(text)
+        terminal.print_json(reports.summary(answer) | more)
+    else:
+        terminal.print_facts(reports.headline(answer, answer.fit) + reports.rank_facts(answer))
 
 
 def _plots(answer: "Answer", surface: "Surface | None") -> list[Any]:
@@ -167,24 +145,21 @@ def _plots(answer: "Answer", surface: "Surface | None") -> list[Any]:
 
 
 def show_model(
-    model: Annotated[
-        str, typer.Argument(help="protein, dna, a .json model or an .npz checkpoint.")
-    ],
+    model: MixDomArgument,
     changes: Changes = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save it as a .json model file.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Save it as a .json model file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List a MixDom model's parameters, change them, or convert a checkpoint."""
     from phylolens.core import mixdom
 
+    terminal.check_outputs([model], None, output)
     loaded = mixdom.with_values(mixdom.load(model), **terminal.assignments(changes))
     values = mixdom.parameter_values(loaded)
     if output:
         mixdom.save(loaded, output)
     if as_json:
-        sys.stdout.write(terminal.json_text({"shape": loaded.shape, "parameters": values}))
+        terminal.print_json({"shape": loaded.shape, "parameters": values})
     elif not output:
         print(f"{repr(loaded).strip('<>')}; mean length {loaded.mean_length:.0f}")
         print(*(f"{name:26}{value:.6g}" for name, value in values.items()), sep="\n")

@@ -1,6 +1,5 @@
 """`phylolens hmm ...`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +9,7 @@ from phylolens.core import InputError
 from phylolens.core.errors import notify, quoted
 
 from .. import terminal
-from ..terminal import AsJson, FigurePath
+from ..options import AsJson, Checkpoint, FigurePath, Output, Scheduler, Seed, output_option
 
 if TYPE_CHECKING:
     from phylolens.core import hmm
@@ -32,12 +31,10 @@ Record = Annotated[str | None, typer.Option(help="The name of one record.")]
 Weight = Annotated[
     float | None, typer.Option(help="0 leaves the blocks alone, and 1 is as trained.")
 ]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="In place of standard output.")]
-ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="Where to save the model.")]
+ModelOutput = Annotated[Path, output_option("Where to save the model.")]
 Symbols = Annotated[
     str | None, typer.Option(help="Its symbols, such as ACGT. By default the data tell.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -71,17 +68,6 @@ def _opened(
     return model, chains if record is None else chains.subset([chains.names.index(record)])
 
 
-def _put(text: str, output: Path | None, summary: dict[str, Any] | None) -> None:
-    from phylolens.core import io
-
-    if output:
-        io.write_whole(output, text)
-    if summary is not None:
-        sys.stdout.write(terminal.json_text(summary))
-    elif not output:
-        sys.stdout.write(text)
-
-
 def predict(
     file: Queries = None,
     model: ModelName = BUNDLED,
@@ -104,7 +90,7 @@ def predict(
     from . import reports
     from .question import Question
 
-    terminal.check_outputs([file or Path(), Path(model)], figure, output, posteriors)
+    terminal.check_outputs([file, model], figure, output, posteriors)
     loaded, chains = _opened(file, model, context_weight, record)
     is_psipred = posteriors and posteriors.suffix.lower() == ".ss2"
     if is_psipred and (len(chains) > 1 or loaded.labels != "HEC"):
@@ -117,7 +103,7 @@ def predict(
     score = chains.run_lengths and judged(np.vstack([it.posteriors for it in decodings]), chains)
     if score:
         name = reports.accuracy_name(loaded.labels)
-        print(f"{name} {score.accuracy:.2%} of {score.symbols:,} labelled symbols", file=sys.stderr)
+        terminal.remark(f"{name} {score.accuracy:.2%} of {score.symbols:,} labelled symbols")
     if posteriors:
         whole = reports.psipred_file(*found[0][1:]) if is_psipred else None
         io.write_whole(posteriors, whole or reports.posterior_table(found, loaded.labels))
@@ -135,7 +121,9 @@ def predict(
         "accuracy": score.accuracy if score else None,
         "records": [{"name": name, **vars(it)} for name, _, it in found],
     }
-    _put(reports.labelled_fasta(found), output, summary if as_json else None)
+    terminal.deliver(reports.labelled_fasta(found), output, as_json)
+    if as_json:
+        terminal.print_json(summary)
 
 
 def paths(
@@ -161,7 +149,7 @@ def paths(
     from . import reports
     from .question import exact_rank, index_of, ranked
 
-    terminal.check_outputs([file or Path(), scores or Path(), Path(model)], figure, output)
+    terminal.check_outputs([file, scores, model], figure, output)
     start, loaded = exact_rank(rank), None
     if scores and file:
         raise InputError("give a sequence file or --scores, not both")
@@ -182,8 +170,7 @@ def paths(
     source = index.iter_paths(start - 1) if start > 1 else hmm.best_paths(*tables)
     rows = reports.path_rows(index, enumerate(islice(source, count), start), loaded)
     last = ranked(index, rows[-1]["rank"])
-    for label, value, note in reports.rank_facts(last):
-        print(f"{label:21}{value} {note}".rstrip(), file=sys.stderr)
+    terminal.print_facts(reports.rank_facts(last))
     if figure:
         from . import pictures
 
@@ -191,7 +178,9 @@ def paths(
         terminal.write_figure(figure, plots, {**stamp, "rank": last.rank})
     summary = {"log_likelihood": index.log_mass, "log_total": index.log_total, "paths": rows}
     summary |= {"count": vars(last.count), "mass": vars(last.mass)}
-    _put(reports.path_table(rows), output, summary if as_json else None)
+    terminal.deliver(reports.path_table(rows), output, as_json)
+    if as_json:
+        terminal.print_json(summary)
 
 
 def train(
@@ -211,7 +200,7 @@ def train(
     """Fit a model's parameters to labelled sequences."""
     from phylolens.core import hmm
 
-    terminal.check_outputs([data, Path(model or "")], figure, output)
+    terminal.check_outputs([data, model], figure, output)
     given = hmm.load(model) if model else None
     chains = hmm.read_chains(data, *((given.alphabet, given.labels) if given else (alphabet,)))
     with terminal.progress("Baum-Welch") as progress:
@@ -222,7 +211,7 @@ def train(
             trained = hmm.fit_context(trained, chains, context_epochs, seed=seed, progress=progress)
     hmm.save(trained, output)
     score = hmm.evaluate(trained, chains)
-    print(f"{trained}: {score.accuracy:.2%} right on the training data", file=sys.stderr)
+    terminal.remark(f"{trained}: {score.accuracy:.2%} right on the training data")
     _describe(
         trained, as_json, figure, {"data": data.name, "passes": passes, "seed": seed}, vars(score)
     )
@@ -238,11 +227,8 @@ def evolve(
     held_out: Annotated[float, typer.Option(help="The share of chains that judges fitness.")] = 0.3,
     alphabet: Symbols = None,
     seed: Seed = 0,
-    checkpoint: Annotated[
-        Path | None,
-        typer.Option(help="Save each generation here, and resume from it if it exists."),
-    ] = None,
-    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
+    checkpoint: Checkpoint = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
@@ -263,7 +249,7 @@ def evolve(
             if checkpoint:
                 hmm.save_population(made, checkpoint)
             line = f"fitness {fitness:.4f}, held-out accuracy {accuracy:.2%}, {states} states"
-            print(f"generation {made.generation}: {line}", file=sys.stderr)
+            terminal.remark(f"generation {made.generation}: {line}")
     assert last
     hmm.save(last.best, output)
     history = {"history": [record._asdict() for record in last.history]}
@@ -278,7 +264,7 @@ def show(
     """List a model's blocks."""
     from phylolens.core import hmm
 
-    terminal.check_outputs([Path(model)], figure)
+    terminal.check_outputs([model], figure)
     loaded = hmm.load(model)
     _describe(loaded, as_json, figure, {"model": Path(model).name}, {})
     if not as_json:
@@ -305,6 +291,4 @@ def _describe(
         terminal.write_figure(figure, [draw.block_graph(model), *evolution], stamp)
     if as_json:
         shape = {"alphabet": model.alphabet, "labels": model.labels, "states": len(model.stay)}
-        sys.stdout.write(
-            terminal.json_text(shape | {"blocks": list(map(vars, model.blocks))} | more)
-        )
+        terminal.print_json(shape | {"blocks": list(map(vars, model.blocks))} | more)

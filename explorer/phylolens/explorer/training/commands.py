@@ -11,15 +11,20 @@ from phylolens.core import InputError
 from phylolens.core.errors import notify, quoted
 
 from .. import terminal
-from ..terminal import AsJson, Device, FigurePath
+from ..options import (
+    AsJson,
+    Checkpoint,
+    Device,
+    FigurePath,
+    MixDomArgument,
+    Scheduler,
+    Seed,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from phylolens.core import mixdom, training
 
-ModelName = Annotated[
-    str, typer.Argument(help="protein, dna, a .json model or an .npz checkpoint.")
-]
-Seed = Annotated[int, typer.Option(min=0, help="It fixes the result.")]
 
 _FRESH_SHAPE = "3x2x8"
 _REPORT_SECONDS = 1.0
@@ -35,9 +40,7 @@ def train(
     files: Annotated[
         list[Path], typer.Argument(help="Stockholm or FASTA files, folders or zip files.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the model here.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the model here.")] = None,
     shape: Annotated[
         str | None,
         typer.Option(
@@ -75,15 +78,11 @@ def train(
         float, typer.Option(help="Of the stochastic step; lower is faster and noisier.")
     ] = 0.7,
     seed: Seed = 1,
-    checkpoint: Annotated[
-        Path | None, typer.Option(help="Keep the run here, and resume from it if it exists.")
-    ] = None,
+    checkpoint: Checkpoint = None,
     history: Annotated[
         Path | None, typer.Option(help="Write each round's figures here, as TSV.")
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     device: Device = "auto",
     as_json: AsJson = False,
     figure: FigurePath = None,
@@ -94,7 +93,7 @@ def train(
 
     from . import pictures, reports
 
-    terminal.check_outputs([*files, Path(start or "")], figure, output, history, checkpoint)
+    terminal.check_outputs([*files, start], figure, output, history, checkpoint)
     for path in filter(None, [output, history, figure]):
         if path.exists() and {it.resolve() for it in files} & set(path.resolve().parents):
             raise InputError(f"{path} lies in an input folder, so it will not be replaced")
@@ -138,11 +137,10 @@ def train(
         }
         terminal.write_figure(figure, [*plots, *_portrait(run.model)], stamp)
     if as_json:
-        sys.stdout.write(terminal.json_text(reports.summary(corpus, run)))
+        terminal.print_json(reports.summary(corpus, run))
     else:
-        for label, value, note in reports.headline(corpus, run, run.best_round):
-            print(f"{label:10}{value:>10}  {note}".rstrip(), file=sys.stderr)
-        print(reports.plain_table(reports.portrait_table(run.model)), end="", file=sys.stderr)
+        terminal.print_facts(reports.headline(corpus, run, run.best_round))
+        terminal.remark(terminal.table_text(*reports.portrait_table(run.model)))
         sys.stdout.write("" if output else reports.model_file(run.model))
     if not run.ending:
         raise typer.Exit(130)
@@ -163,7 +161,7 @@ def _followed(runs: Any) -> "training.Run":
                     for name, it in scores.items()
                     if not isnan(it)
                 )
-                print(f"round {run.round}: {', '.join(parts)}", file=sys.stderr, flush=True)
+                terminal.remark(f"round {run.round}: {', '.join(parts)}")
                 reported = monotonic()
     except KeyboardInterrupt:
         if run is None or not run.round:
@@ -190,40 +188,35 @@ def _portrait(model: "mixdom.Model") -> list[Any]:
 
 
 def simulate(
-    model: ModelName = "protein",
+    model: MixDomArgument = "protein",
     pairs: Annotated[int, typer.Option(help="How many.")] = 1000,
     time: Annotated[
         list[float] | None, typer.Option(help="1 by default. Pairs take several in turn.")
     ] = None,
     seed: Seed = 1,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the pairs here.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the pairs here.")] = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
 ) -> None:
     """Draw pairs from a MixDom model, as Stockholm with their true alignments and times."""
     from phylolens.core import io, mixdom, training
 
-    terminal.check_outputs([Path(model)], figure, output)
+    terminal.check_outputs([model], figure, output)
     loaded, families = mixdom.load(model), []
     with terminal.progress("Simulating") as progress:
         for family in training.simulate_pairs(loaded, pairs, time or 1.0, seed):
             families.append(family)
             progress(len(families) / pairs)
-    if output:
-        io.write_whole(output, io.format_families(families))
+    terminal.deliver(io.format_families(families), output, as_json)
     if figure:
         terminal.write_figure(figure, _portrait(loaded), {"model": Path(model).name})
     if as_json:
         listed = [{"name": it.name, "time": it.time, **it.rows} for it in families]
-        sys.stdout.write(terminal.json_text({"seed": seed, "pairs": listed}))
-    elif not output:
-        sys.stdout.write(io.format_families(families))
+        terminal.print_json({"seed": seed, "pairs": listed})
 
 
 def data_need(
-    model: ModelName = "protein",
+    model: MixDomArgument = "protein",
     time: Annotated[float, typer.Option(help="Of a pair.")] = 1.0,
     error: Annotated[float, typer.Option(help="The target relative standard error.")] = 0.1,
     as_json: AsJson = False,
@@ -234,11 +227,13 @@ def data_need(
 
     from . import pictures, reports
 
-    terminal.check_outputs([Path(model)], figure)
+    terminal.check_outputs([model], figure)
     asked = mixdom.load(model), time, error
     levels, settings = reports.need_rows(*asked), {"time": time, "error": error}
     if figure:
         plots = [pictures.need_curves(*asked), *_portrait(asked[0])]
         terminal.write_figure(figure, plots, {"model": Path(model).name, **settings})
-    text = reports.plain_table(reports.need_table(*asked))
-    sys.stdout.write(terminal.json_text({**settings, "levels": levels}) if as_json else text)
+    if as_json:
+        terminal.print_json({**settings, "levels": levels})
+    else:
+        print(terminal.table_text(*reports.need_table(*asked)))

@@ -126,16 +126,6 @@ def summary(corpus: training.Corpus, run: training.Run) -> dict[str, Any]:
     }
 
 
-def plain_table(table: Table) -> str:
-    """For a terminal."""
-    lines = [table[0], *table[1]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]) + "\n"
-        for first, *rest in lines
-    )
-
-
 def stamp(name: str, corpus: training.Corpus, run: training.Run) -> dict[str, object]:
     plan = run.plan
     own = {"batch": plan.batch, "decay": plan.decay} if "stochastic" in plan.method else {}
