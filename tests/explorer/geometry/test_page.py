@@ -26,7 +26,10 @@ def test_from_example_8_to_a_quartet_and_to_the_simplex(page, server):
     expect(page.get_by_text("short.txt: there are 3 counts")).to_be_visible()
     upload(page, "Open an alignment or counts", "four.fasta", ALIGNMENT)
     expect(fact(page, "The three quartets")).to_contain_text("The best quartet is a, <img> | b, d")
-    page.get_by_role("cell", name="a, d | b, <img>").click()
+    expect(fact(page, "Misfit, G")).to_contain_text("the model is not rejected")
+    page.locator("tr[tabindex]").focus()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
     expect(fact(page, "Verdict on a, d | b, <img>")).to_contain_text("(1,4)")
     unfold(page, "Export and save")
     assert b'"bootstrap_support"' in download(page, "Download result")

@@ -10,6 +10,7 @@ from ..data_controls import paste_button
 from ..jobs import Ticket
 from ..plots.region import RegionPlot, RegionView
 from ..plots.solid import Solid, SolidView
+from ..resources import web
 from ..widgets import control
 from . import reports, simplex
 
@@ -29,14 +30,15 @@ class EmbeddingPage:
         self.explorer = explorer
         self.sliders = layout.stack(widgets.Caption())
         self.verdict, self.volumes = widgets.Facts(margin=0), widgets.Facts(margin=0)
-        self.region, self.solid = RegionView(400, self._dragged), SolidView(482)
+        self.region, self.solid = RegionView(400, self._dragged), SolidView(452)
         self.note = widgets.Caption()
         self.matrix, self.eigenvalues, self.rates = (
             widgets.Table(label=label, tallest=270) for label in ("Matrix", "Eigenvalues", "Rates")
         )
         self.axes = layout.row(control(explorer, "across"), control(explorer, "up"))
+        turning = self.solid.buttons([web("controls.css")])
         self.solid_card = layout.card(
-            "The embeddable body (drag to turn it)", self.solid, width=400
+            "The embeddable body (drag to turn it)", self.solid, turning, width=400
         )
         self._group, self._following = "", False
 

@@ -52,6 +52,7 @@ class LikelihoodPage:
         self.constraints = widgets.Table(label="Constraints", tallest=240)
         self.surface, self.slice = SurfaceView(410, self._picked), RegionView(386)
         self.tree, self.scatter = TreeView(150), CurvesView(260)
+        self.taxa_card = layout.card("", layout.row(*self.taxa))
         self.quartet_card = layout.card("", self.quartet_verdict, self.quartet_note, self.quartets)
         self.critical_body = layout.flow(
             layout.stack(self.points).clone(styles={"flex": "5 1 440px", "min-width": "0"}),
@@ -99,7 +100,6 @@ class LikelihoodPage:
                     "table of patterns and counts.",
                 ),
                 explorer.messages["data"],
-                *self.taxa,
                 paste_fold(
                     explorer,
                     "Counts, or an alignment",
@@ -118,6 +118,7 @@ class LikelihoodPage:
             return layout.row(*(control(explorer, name) for name in names))
 
         return [
+            self.taxa_card,
             self.quartet_card,
             layout.card("", self.verdict, self.explanation, self.facts, messages["fit"]),
             layout.flow(
@@ -156,8 +157,8 @@ class LikelihoodPage:
         explorer = self.explorer
         self.examples.value = explorer.example
         self.quartet_card.visible = len(explorer.taxa) == 4
-        for place, menu in enumerate(self.taxa):
-            menu.visible = place < len(explorer.taxa) and isinstance(explorer.source, dict)
+        self.taxa_card.visible = isinstance(explorer.source, dict)
+        self.taxa[3].visible = len(explorer.taxa) == 4
 
     def _match_counts(self, question: Question) -> None:
         given, counts = self.explorer.given_counts, self.explorer.counts
@@ -276,7 +277,8 @@ class LikelihoodPage:
         on = f"Verdict on {quartets.splits[answer.shown]}" if quartets else "Verdict"
         self.verdict.items = [[on, sentence(fit.verdict), ""]]
         self.explanation.text = fit.explanation
-        facts = reports.fit_facts(fit)
+        detailed = bool(self._critical and self._critical[0] is answer)
+        facts = reports.fit_facts(fit, answer.misfit_p_value if detailed else math.nan)
         if clicked:
             facts.append(
                 ["Clicked", number(clicked[1] - fit.log_likelihood, ".2f"), "from the best"]
@@ -288,7 +290,6 @@ class LikelihoodPage:
             label = "The three quartets" + ", with a uniform root" * fit.on.hidden_root_leaf
             self.quartet_verdict.items = [[label, sentence(quartets.verdict), ""]]
             self.quartet_note.text = f"{quartets.explanation} Click a row to see that tree below."
-            detailed = bool(self._critical and self._critical[0] is answer)
             self.quartets.show(*reports.quartet_table(quartets, answer.shown, detailed))
         if clicked and (plot := self.slice.plot):
             axes = plot.region.x_axis.name, plot.region.y_axis.name
@@ -320,22 +321,21 @@ class LikelihoodPage:
         self.explorer.run("surface", work, show, label="Sharpening the surface")
 
     def _refresh_details(self, answer: Answer) -> None:
-        """The bootstrap and what lies lower on the page wait for a pause in the drag."""
+        """The simulations and what lies lower on the page wait for a pause in the drag."""
 
         def work(ticket: Ticket) -> tuple[Any, ...]:
             ticket.pause()
             constraints = reports.constraint_table(answer.membership)
-            quartets = answer.quartets and reports.quartet_table(answer.quartets, answer.shown)
-            tree = pictures.tree_plot(answer).prepared()
-            return answer.critical(ticket), constraints, tree, quartets
+            tree = pictures.tree_plot(answer).prepared()  # which runs the bootstrap
+            ticket.pause(0)
+            return answer.critical(ticket), constraints, tree, answer.misfit_p_value
 
         def show(made: tuple[Any, ...]) -> None:
-            critical, constraints, tree, quartets = made
+            critical, constraints, tree, _ = made
             if self._answer is not answer:
                 return
-            if quartets:
-                self.quartets.show(*quartets)
             self._critical = answer, critical
+            self._show_fit(answer)
             self.tree.show(tree)
             room = 1.15 + 0.05 * min(max(map(len, tree.names)), 30)  # for names, in a narrow card
             self.tree.root.x_range.end = room * (float(tree.depths.max()) or 1.0)
@@ -352,7 +352,6 @@ class LikelihoodPage:
                 self.points.show(*reports.critical_table(critical))
                 self.census.show(*reports.census_table(critical))
                 self.scatter.show(pictures.critical_plot(critical))
-                self._show_marks()
 
         self.explorer.run("details", work, show, label="Following critical points", place="surface")
 
