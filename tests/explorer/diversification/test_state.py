@@ -82,6 +82,31 @@ def test_a_setup_brings_back_the_data_the_edits_and_the_settings(tmp_path):
     assert other.result.log_likelihood == explorer.result.log_likelihood
 
 
+def test_each_fit_keeps_its_row_through_edits_and_a_setup_until_it_is_unticked(tmp_path):
+    explorer = DiversificationExplorer(TREE, TRAITS, sampling_night=0.5)
+    for rate in (0.1, 0.2):
+        explorer.set_rate(["night"], rate)
+        explorer.fit()
+    explorer.open_model("BiSSE")
+    explorer.constrain("mu_night=0")
+    table = explorer.compare(["equal rates"])
+    own = ["BiSSE, edited", "BiSSE, edited 2", "BiSSE, mu_night=0"]
+    assert sorted(explorer.fits) == [*own, "equal rates"] and table.verdict in repr(table)
+    explorer.open_model("HiSSE")
+    explorer.save_setup(tmp_path / "setup.json")
+    other = DiversificationExplorer()
+    other.open_setup(tmp_path / "setup.json")
+    assert sse.rank(list(other.fits.values())).rows() == table.rows()
+    assert other.model_name == "HiSSE"
+    other.__panel__()
+    other.view = "comparison"
+    view = other.page._view("comparison")
+    view._boxes["equal rates"].value = False
+    assert sorted(other.fits) == own
+    view._boxes["CID-2"].value = True
+    assert view.verdict.text == "The ranking is incomplete. Not fitted yet: CID-2."
+
+
 def test_figures_and_files_keep_names_as_text(tmp_path):
     explorer = DiversificationExplorer(TREE, TRAITS)
     explorer.compare(["equal rates"])

@@ -97,6 +97,10 @@ class Fit:
     peaks: tuple[float, ...]  # where each start ended, best first
     at_limit: tuple[str, ...] = ()  # the rates that ran to the top of the search
 
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value:.4g}" for name, value in self.parameters.items())
+        return f"<Fit of {self.model.name}: log-likelihood {self.log_likelihood:.4f} at {values}>"
+
     @property
     def model(self) -> Model:
         return self.likelihood.model

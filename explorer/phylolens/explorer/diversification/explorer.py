@@ -1,7 +1,9 @@
 """The Diversification explorer's state."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import param
@@ -191,8 +193,11 @@ class DiversificationExplorer(Explorer):
         """Replace the model by `change(model)`, and go on watching the same blocks."""
         before, blocks, lumpable = self.model, self.blocks, self.verdict().partition
         after = change(before)
-        if after.name == before.name and not before.name.endswith(", edited"):
-            after = after.named(f"{before.name}, edited")
+        if after.name == before.name:
+            # Fits are kept by name, so one that is taken would lose its place in the comparison.
+            stem = re.sub(r", edited( \d+)?$", "", before.name) + ", edited"
+            names = (stem if k == 1 else f"{stem} {k}" for k in count(1))
+            after = after.named(next(it for it in names if it not in self.fits))
         with self.one_change():
             self.open_model(after)
             if after.states == before.states:
@@ -200,7 +205,7 @@ class DiversificationExplorer(Explorer):
 
     def constrain(self, rules: str) -> None:
         """Tie or fix parameters, as in "mu0=mu1, q10=0"."""
-        self.edit(lambda model: model.constrain(**inputs.rules([rules])))
+        self.edit(lambda model: inputs.constrained(model, [rules]))
 
     def set_rate(self, event: Sequence[str], rate: str | float) -> None:
         self.edit(lambda model: model.with_rate(event, rate))
@@ -210,17 +215,19 @@ class DiversificationExplorer(Explorer):
         """The model with the knobs' values."""
         return self.base_model.with_values(**self.knobs.values())
 
-    @property
-    def likelihood(self) -> sse.Likelihood:
-        """For the present state. Its tables are reused while only rates change."""
-        assert self._likelihood
+    def _options(self) -> dict[str, Any]:
         certain = {self.root.removeprefix("state "): 1.0}
-        options = {
+        return {
             "root": self.root if self.root in ROOTS else certain,
             "sampling": self.knobs.sampled(),
             "condition_on_survival": self.condition_on_survival,
         }
-        known, old = self._likelihood
+
+    @property
+    def likelihood(self) -> sse.Likelihood:
+        """For the present state. Its tables are reused while only rates change."""
+        assert self._likelihood
+        options, (known, old) = self._options(), self._likelihood
         new = old.with_model(self.model, **({} if known == options else options))
         self._likelihood = options, new
         return new
@@ -271,7 +278,7 @@ class DiversificationExplorer(Explorer):
     @property
     def fits(self) -> dict[str, sse.Fit]:
         """The fits so far to the present data, root, sampling and conditioning, by model."""
-        shared = self.inputs, self.root, self.condition_on_survival, self.knobs.sampled()
+        shared = self.inputs, self._options()
         if self._fits[0] != shared:
             self._fits = shared, {}
         return self._fits[1]
@@ -348,7 +355,12 @@ class DiversificationExplorer(Explorer):
     def data(self) -> dict[str, Any]:
         data = self.inputs
         traits = {"column": data.column, "traits": data.traits and dict(data.traits)}
-        return {"tree": format_newick(data.given), **traits, "model": to_document(self.base_model)}
+        fits = [
+            {"model": to_document(fit.model), "peaks": _finite(fit.peaks), "at_limit": fit.at_limit}
+            for fit in self.fits.values()
+        ]
+        models = {"model": to_document(self.base_model), "fits": fits, "fitted": self._options()}
+        return {"tree": format_newick(data.given), **traits, **models}
 
     def set_data(self, data: Mapping[str, Any]) -> None:
         table = None
@@ -356,4 +368,17 @@ class DiversificationExplorer(Explorer):
             table = TraitTable(tuple(traits), {str(data["column"]): tuple(traits.values())})
         with collecting_notices():
             found = Data.read(parse_newick(data["tree"]), table)
-        self.open_data(found, from_document(data["model"]))
+        model = from_document(data["model"])
+        is_named = model.name in inputs.suitable_models(found) and found.model(model.name) == model
+        self.open_data(found, model.name if is_named else model)
+        options, fits = {key: data["fitted"][key] for key in self._options()}, {}
+        for saved in data["fits"]:
+            fitted = found.likelihood(from_document(saved["model"]), **options)
+            ends = tuple(map(float, saved["peaks"])), tuple(map(str, saved["at_limit"]))
+            fits[fitted.model.name] = sse.Fit(fitted, fitted(), *ends)
+        self._fits = (found, options), fits
+
+
+def _finite(values: Sequence[float]) -> list[float]:
+    """JSON has no infinity, which is where a start on impossible data ends."""
+    return [max(value, -1e300) for value in values]

@@ -1,6 +1,7 @@
 """The page's views of the data: the tree with the surface, the comparison and the experiment."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from phylolens.core import InputError, sse
@@ -157,7 +158,7 @@ class ComparisonView(PageView):
             "Model comparison",
             layout.note(
                 "Each model is scored as its irreducible form, and congruent models share one "
-                "weight. Your own model joins those that are ticked. Click a row to open its fit."
+                "weight. Your own fits join those that are ticked. Click a row to open its fit."
             ),
             self.choices,
             layout.row(
@@ -165,8 +166,8 @@ class ComparisonView(PageView):
                 button_beside("Fit and compare", self.compare, 180),
             ),
             self.explorer.messages["comparison"],
-            self.table,
             self.verdict,
+            self.table,
         )
 
     def follow(self, likelihood: sse.Likelihood) -> Drawing:
@@ -178,16 +179,24 @@ class ComparisonView(PageView):
                 it for it in inputs.suitable_models(data) if (it in inputs.TRAIT_FREE) != has_trait
             ]
             usual = inputs.usual_rivals(data) if has_trait else inputs.TRAIT_FREE
-            placing = {"sizing_mode": None, "width": 152}
+            is_compared = len(self.explorer.fits) > 1  # from Python, or in a setup
+            usual, placing = [] if is_compared else usual, {"sizing_mode": None, "width": 152}
             self._boxes = {
                 it: widgets.Checkbox(label=inputs.model_label(it), value=it in usual, **placing)
                 for it in names
             }
+            for name, box in self._boxes.items():
+                box.param.watch(partial(self._ticked, name), "value")
             self.choices.objects = [layout.flow(*self._boxes.values()).clone(gap="0 8px")]
-            if len(data.tree.splits) < _MOST_TIPS_COMPARED_UNASKED:
+            if not is_compared and len(data.tree.splits) < _MOST_TIPS_COMPARED_UNASKED:
                 self.compare()
         self._show()
         return super().follow(likelihood)
+
+    def _ticked(self, name: str, event: Any) -> None:
+        if not event.new:
+            self.explorer.fits.pop(name, None)
+        self._show()
 
     def compare(self) -> None:
         explorer, names = self.explorer, [name for name, box in self._boxes.items() if box.value]
@@ -206,9 +215,13 @@ class ComparisonView(PageView):
 
     def _show(self) -> None:
         fits, criterion = list(self.explorer.fits.values()), self.explorer.criterion
-        if self._ranked == ([*map(id, fits)], criterion):
+        for name in self.explorer.fits.keys() & self._boxes:
+            self._boxes[name].value = True
+        waiting = [it for it, box in self._boxes.items() if box.value]
+        waiting = [it for it in waiting if it not in self.explorer.fits]
+        if self._ranked == (state := ([*map(id, fits)], criterion, waiting)):
             return
-        self._ranked, self._shown = ([*map(id, fits)], criterion), None
+        self._ranked, self._shown = state, None
         self.table.show([], [])
         self.verdict.text = "Nothing is fitted yet to these data and options."
         try:
@@ -216,10 +229,10 @@ class ComparisonView(PageView):
         except InputError as error:
             self.verdict.text = str(error)
         if self._shown:
-            self.table.show(*reports.comparison(self._shown), marked=[0])
-            best = self._shown.entries[0]
-            form = sse.dependence(best.irreducible)
-            self.verdict.text = f"{best.name} ranks first. Its irreducible form is {form}."
+            self.table.show(*reports.comparison(self._shown), marked=[] if waiting else [0])
+            unfinished = f"The ranking is incomplete. Not fitted yet: {', '.join(waiting)}."
+            self.verdict.text = unfinished if waiting else self._shown.verdict
+        self.explorer.list_exports()
 
     def _open_row(self, row: int) -> None:
         if self._shown and 0 <= row < len(self._shown.entries):
