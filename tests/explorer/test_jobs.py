@@ -3,6 +3,7 @@ import threading
 
 from phylolens.core import InputError
 from phylolens.core.errors import notify
+from phylolens.explorer import PairExplorer
 from phylolens.explorer.jobs import Lane, Request
 
 
@@ -67,3 +68,18 @@ def test_mistakes_and_notices_are_said():
 
     assert drive(mistake) == ([], [("no good", True)])
     assert drive(notice) == ([None], [("repaired", False)])
+
+
+def test_a_notebook_cell_is_sent_nothing_until_it_is_drawn():
+    async def show():
+        explorer = PairExplorer({"a": "MKVLWAAEGHKD", "b": "MKILWEGHRD"})
+        handshake, content = explorer.__panel__()
+        handshake._handle_msg("call")
+        await asyncio.sleep(0)
+        assert not content.objects and not explorer.is_live
+        handshake._handle_msg("answered")
+        await asyncio.sleep(0)
+        assert content.objects and explorer.is_live
+        explorer.close()
+
+    asyncio.run(show())

@@ -20,7 +20,7 @@ from phylolens.core.io import Source, Upload, documents, write_whole
 from phylolens.core.io.files import about, read_bytes
 
 from . import export, handover, layout, settings, widgets
-from .jobs import Lane, Request, Ticket
+from .jobs import Lane, Request, Ticket, running_loop
 from .plots import Plot
 
 SETUP_FORMAT, SETUP_VERSION = "phylolens-setup", 1
@@ -227,8 +227,8 @@ class Explorer(pn.viewable.Viewer):
             try:
                 with pn.io.hold(self._document) if self._document else nullcontext():
                     change()
-                for pane in self._layout.select(pn.pane.Bokeh) if self._in_notebook else []:
-                    pn.io.push_notebook(pane)
+                if self._layout is not None and not self._document:
+                    pn.io.push_notebook(self._layout)
             except Exception as error:
                 done.set_exception(error)
             else:
@@ -241,10 +241,6 @@ class Explorer(pn.viewable.Viewer):
         else:
             done.cancel()
         return done
-
-    @property
-    def _in_notebook(self) -> bool:
-        return self._layout is not None and bool(self._layout._comms)
 
     def _report(self, lane: Lane, label: str, share: float) -> None:
         if label:
@@ -371,9 +367,23 @@ class Explorer(pn.viewable.Viewer):
             if self._document:
                 pn.state.onload(self._go_live)
             else:
-                self._layout = layout.stack(self._layout, self._below, gap=12)
-                self._go_live()
+                self._lay_out_cell(layout.paper(self._layout))
         return self._layout
+
+    def _lay_out_cell(self, frame: Any) -> None:
+        """The frame goes to a notebook only once that can take its updates."""
+        content = layout.stack(gap=12)
+
+        def fill() -> None:
+            content.objects = [frame, self._below]
+            self._go_live()
+
+        self._layout = layout.stack(content)
+        if loop := running_loop():
+            # JupyterLab may answer on another thread, in the middle of a later cell.
+            self._layout.insert(0, widgets.Handshake(partial(loop.call_soon_threadsafe, fill)))
+        else:
+            fill()
 
     def _go_live(self) -> None:
         if self._document:

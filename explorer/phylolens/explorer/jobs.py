@@ -51,6 +51,13 @@ class Request:
     say: Callable[[str, bool], None]
 
 
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 class Lane:
     """Runs one request at a time, and of those that wait keeps only the newest.
 
@@ -77,13 +84,10 @@ class Lane:
     def submit(self, request: Request) -> None:
         self._waiting = request
         self._ticket.stop.set()
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
+        if not (loop := running_loop()):
             asyncio.run(self._drain())  # a script has no loop, and wants the answer now
-        else:
-            if not self.busy:
-                self._task = loop.create_task(self._drain())
+        elif not self.busy:
+            self._task = loop.create_task(self._drain())
 
     def stop(self) -> None:
         self._waiting = None

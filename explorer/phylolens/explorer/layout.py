@@ -58,6 +58,11 @@ def fold(title: str, *items: Any, opened: bool = False) -> Any:
     return box
 
 
+def paper(item: Any) -> Any:
+    """A light ground, whatever the theme of the notebook around it."""
+    return pn.Column(item, css_classes=["paper"], **_FILL)
+
+
 def frame(controls: list[Any], pictures: list[Any]) -> Any:
     """Controls that stay in sight, beside the pictures."""
     beside = {"position": "sticky", "top": "8px", "max-height": "calc(100vh - 68px)"}

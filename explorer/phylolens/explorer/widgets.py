@@ -162,6 +162,28 @@ class Status(_Component):
         self._send_msg({"name": name, "content": base64.b64encode(data).decode()})
 
 
+class Handshake(_Component):
+    """A notebook drops all updates until it has drawn the cell. This tells when it has."""
+
+    _esm = web("handshake.js")
+
+    def __init__(self, drawn: Callable[[], object]) -> None:
+        super().__init__(margin=0)
+        self._drawn = drawn
+
+    def _handle_msg(self, data: object) -> None:
+        if data == "call":
+            self._send_msg("answer")
+        else:
+            self._drawn()
+
+
+class _Menu(pn.widgets.Select):
+    def _init_params(self) -> dict[str, Any]:
+        """Panel leaves out a first value of None, even where that is one of the options."""
+        return super()._init_params() | {"value": self.value}
+
+
 class AlignmentBox(_Component):
     alignment = param.String("{}")  # JSON, which Bokeh passes on without checking every item
     link = param.String()
@@ -224,7 +246,7 @@ def button(label: str, clicked: Callable[[], object], help: str = "") -> Any:
 
 def choice(label: str, options: Any, **more: Any) -> Any:
     """A menu that is not part of the explorer's state."""
-    return pn.widgets.Select(label=label, options=options, stylesheets=_STYLE, **_PLACING | more)
+    return _Menu(label=label, options=options, stylesheets=_STYLE, **_PLACING | more)
 
 
 def text_box(label: str, placeholder: str) -> Any:

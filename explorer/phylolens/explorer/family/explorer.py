@@ -8,7 +8,6 @@ from typing import Any
 import param
 
 from phylolens.core import InputError, family, io, mixdom
-from phylolens.core.compute.threads import Progress
 from phylolens.core.family.aligner import DECODERS
 from phylolens.core.family.placement import with_row_names
 from phylolens.core.family.reconstruction import DEFAULT_METHOD, QUICKEST_METHOD
@@ -18,7 +17,7 @@ from phylolens.core.tree import Tree, format_newick, parse_newick
 from ..aligning.with_mixdom import MixDomExplorer
 from ..base import Downloads, Figures
 from ..state import Quantity, menu
-from ..training.data import Data, own_data
+from ..training.data import own_data
 from . import distilling, pictures, reports
 from .examples import DEFAULT_EXAMPLE, example_sequences
 from .marks import NO_RIVAL, RIVALS, Marks, Rival
@@ -175,23 +174,14 @@ class FamilyExplorer(MixDomExplorer):
 
     def open_training(self) -> None:
         """Fit a model to this alignment in the Training explorer, starting from this model."""
-        study, model, tree = self.study(), self.model, self.user_tree
+        own, model = io.Family("the family", self.study().aligning.rows()), self.model
+        data = replace(own_data("the family", [own]), tree=self.user_tree)
 
-        def work(progress: Progress | None) -> Data:
-            own = io.Family("the family", study.aligning.rows(progress))
-            return replace(own_data("from the Family explorer", [own]), tree=tree)
+        def fill(explorer: Any) -> None:
+            explorer.use_data(data)
+            explorer.open_model(model)
 
-        def show(data: Data) -> None:
-            def fill(explorer: Any) -> None:
-                explorer.use_data(data)
-                explorer.open_model(model)
-
-            self.open_in("training", fill)
-
-        if self.is_live:
-            self.run("training", work, show, label="Aligning")
-        else:
-            show(work(None))
+        self.open_in("training", fill)
 
     @property
     def result(self) -> family.Ancestors:

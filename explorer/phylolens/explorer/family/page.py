@@ -57,9 +57,7 @@ class FamilyPage:
             self.model.scale,
             layout.row(
                 widgets.button("Realign", explorer.realign, "Align again, at the sliders' values"),
-                widgets.button(
-                    "Train a model", explorer.open_training, "Open this alignment in Training"
-                ),
+                widgets.button("Train a model", self._train, "Open this alignment in Training"),
             ),
             messages["training"],
             self.stale,
@@ -130,6 +128,15 @@ class FamilyPage:
         plot = self._shown and self._shown[2]
         if plot and plot.ancestor and event.new != plot.sheet.tree.names[plot.ancestor.node]:
             self.explorer.node = event.new or ""
+
+    def _train(self) -> None:
+        explorer, aligning = self.explorer, self.explorer.study().aligning
+
+        def show(_: object) -> None:
+            if aligning is explorer.study().aligning:
+                explorer.open_training()
+
+        explorer.run("training", aligning.rows, show, label="Aligning")
 
     def _clicked(self, name: str) -> None:
         explorer = self.explorer
