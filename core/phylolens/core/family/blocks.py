@@ -130,7 +130,7 @@ def tree_weights(
 
 
 @inline
-def _add(first: float, second: float) -> float:
+def log_add(first: float, second: float) -> float:
     low, high = min(first, second), max(first, second)
     return high + math.log1p(math.exp(low - high)) if low > high - 40.0 else high
 
@@ -155,19 +155,19 @@ def forward_backward(
         for n in range(domains):
             start = before[column] + opening[column, n] + weights.first[column, n]
             for f in range(types):
-                forward[newest, n, f] = _add(forward[newest, n, f], start + begin[n, f])
+                forward[newest, n, f] = log_add(forward[newest, n, f], start + begin[n, f])
             for group in range(offsets[column], newest + 1):
                 mass, ended = forward[group, n], -np.inf
                 for f in range(types):
                     mass[f] += emitted[column, n, f]
-                    ended = _add(ended, mass[f] + stop[n, f])
-                before[column + 1] = _add(before[column + 1], ended + weights.close[group, n])
+                    ended = log_add(ended, mass[f] + stop[n, f])
+                before[column + 1] = log_add(before[column + 1], ended + weights.close[group, n])
                 for g in range(types if column + 1 < count else 0):
                     sent = ended + weights.renew[group, n] + begin[n, g]
                     for f in range(types if groups.can_extend[column + 1] else 0):
-                        sent = _add(sent, mass[f] + extend[n, f, g])
+                        sent = log_add(sent, mass[f] + extend[n, f, g])
                     target = groups.successors[group]
-                    forward[target, n, g] = _add(forward[target, n, g], sent)
+                    forward[target, n, g] = log_add(forward[target, n, g], sent)
 
     total, after = float(before[count]), 0.0
     backward = np.full((offsets[-1], domains, types), -np.inf)  # with its own column's emission
@@ -178,18 +178,18 @@ def forward_backward(
             for group in range(offsets[column], newest + 1):
                 ended, target = weights.close[group, n] + after, groups.successors[group]
                 for g in range(types if column + 1 < count else 0):
-                    ended = _add(
+                    ended = log_add(
                         ended, weights.renew[group, n] + begin[n, g] + backward[target, n, g]
                     )
                 extends = column + 1 < count and groups.can_extend[column + 1]
                 for f in range(types):
                     rest = stop[n, f] + ended
                     for g in range(types if extends else 0):
-                        rest = _add(rest, extend[n, f, g] + backward[target, n, g])
+                        rest = log_add(rest, extend[n, f, g] + backward[target, n, g])
                     posterior[column, n, f] += math.exp(forward[group, n, f] + rest - total)
                     backward[group, n, f] = rest + emitted[column, n, f]
             start = opening[column, n] + weights.first[column, n]
             for f in range(types):
-                onward = _add(onward, start + begin[n, f] + backward[newest, n, f])
+                onward = log_add(onward, start + begin[n, f] + backward[newest, n, f])
         after, starts[column] = onward, math.exp(before[column] + onward - total)
     return total, posterior, starts

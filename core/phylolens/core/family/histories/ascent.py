@@ -15,6 +15,7 @@ from ...arrays import Floats, Integers
 from ...compute.jit import inline, kernel
 from ...compute.lanes import WIDTH, Span, align_stack, as_lanes, span_of
 from ...mixdom.factors import DD, II, MD, MI, MM
+from ..blocks import log_add
 from .tracks import EVENTS, PRESENT, Runs, Tracks
 
 _NEGLIGIBLE = 1e-13
@@ -34,12 +35,6 @@ class Behind(NamedTuple):
 
     last: Floats  # the chance that each state was the last
     steps: Floats  # the expected log step from there to each state
-
-
-@inline
-def _add(first: float, second: float) -> float:
-    low, high = min(first, second), max(first, second)
-    return high + math.log1p(math.exp(low - high)) if low > high - 40.0 else high
 
 
 @inline
@@ -87,12 +82,12 @@ def _best_events(parents: Integers, runs: Runs, run: int, fields: Floats, events
             below[node] = -math.inf
         branch[node] = fields[node, MM] + below[node]
         if runs.empty[run, node]:
-            branch[node] = _add(branch[node], _add(fields[node, MD], fields[node, DD]))
+            branch[node] = log_add(branch[node], log_add(fields[node, MD], fields[node, DD]))
         if node < root:
             below[parents[node]] += branch[node]
         if runs.origins[run, node]:
-            born = _add(fields[node, MI], fields[node, II]) if node < root else 0.0
-            total = _add(total, born + below[node])
+            born = log_add(fields[node, MI], fields[node, II]) if node < root else 0.0
+            total = log_add(total, born + below[node])
 
     entropy = total
     events[root, PRESENT] = math.exp(below[root] - total)

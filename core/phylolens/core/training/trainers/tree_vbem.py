@@ -48,7 +48,7 @@ class TreeVBEM(Trainer):
         self._rows = dict(zip(numbers.tolist(), np.split(members[:, 1], firsts[1:]), strict=True))
         self._start, self._trees = start, dict[int, Tree]()
         known = np.unique(scorer.corpus.families["time"])
-        exact = known[known > 0] if len(known) <= len(_LENGTHS) else []
+        exact = known[known > 0] if len(known) <= len(_LENGTHS) else known[:0]
         self._times = np.unique(np.r_[0, _LENGTHS / (start.substitution_rate or 1), exact])
 
     def begin(self, state: State, progress: Progress | None) -> State:
