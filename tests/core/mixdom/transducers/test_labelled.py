@@ -4,7 +4,8 @@ import math
 import numpy as np
 import pytest
 
-from phylolens.core import ctmc, mixdom, tkf
+from phylolens.core import InputError, ctmc, mixdom, tkf
+from phylolens.core.alphabet import PROTEIN
 from phylolens.core.mixdom.transducers import Machine, compose, reduced_kernel
 from phylolens.core.mixdom.transducers.routes import EXTEND, RENEW
 from tests.core.mixdom import oracle
@@ -104,3 +105,9 @@ def test_open_point_2_the_boundaries_need_a_state_for_leading_insertions(model):
     visits = joint[0, inserts] @ np.linalg.inv(np.eye(2 * tuples) - joint[np.ix_(inserts, inserts)])
     forgetful = joint[0, 0] / kernel.singlet[0, 0] + visits @ (joint[inserts, 0] / ends)
     assert abs(forgetful - 1) > 0.01
+
+
+def test_a_machine_too_large_to_spell_is_refused():
+    pair = mixdom.labelled_pair(oracle.random_model(0, 4, 2, 16, PROTEIN), 0.5)
+    with pytest.raises(InputError, match="arcs; the limit is"):
+        pair.spelled(pair.transducer)

@@ -12,7 +12,7 @@ from ...errors import InputError, quoted
 
 START, END = 0, 1
 EPSILON = 0
-MAX_ARCS = 20_000_000
+MAX_ARCS = 5_000_000
 
 
 class Arcs(NamedTuple):
