@@ -1,8 +1,15 @@
-"""Numbers past the range of a float, as short text."""
+"""Numbers as short text for people, also those past the range of a float."""
 
 import math
 
 _RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+
+
+def number(value: float, form: str = ".4g") -> str:
+    """With a true minus sign, none on a zero, ∞ for infinity and a dash for NaN."""
+    sign, form = ("+", form[1:]) if form.startswith("+") else ("", form)
+    text = "–" if math.isnan(value) else f"{value:{sign}z{form}}".replace("inf", "∞")
+    return "−" + text[1:] if text[0] == "-" else text
 
 
 def power(exponent: int) -> str:
@@ -19,8 +26,8 @@ def magnitude(log10: float, side: int = 0) -> str:
     return f"{tenths / 10:g}×" * (tenths != 10) + power(exponent)
 
 
-def big(number: int, side: int = 0) -> str:
-    return f"{number:,}" if number < 10**6 else magnitude(math.log10(number), side)
+def big(count: int, side: int = 0) -> str:
+    return f"{count:,}" if count < 10**6 else magnitude(math.log10(count), side)
 
 
 def between(low: str, high: str) -> str:

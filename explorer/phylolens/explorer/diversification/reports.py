@@ -10,6 +10,7 @@ from phylolens.core.sse.dependence import CONDITIONS
 from phylolens.core.sse.experiment import PAPER_SHARES
 from phylolens.core.tree import format_newick
 
+from ..magnitudes import number
 from ..tables import tsv
 
 Table = tuple[list[str], list[list[str]]]
@@ -17,7 +18,7 @@ Intervals = Mapping[str, tuple[float, float]]
 
 
 def fixed(value: float, decimals: int = 2) -> str:
-    return f"{value:z.{decimals}f}".replace("-", "−").replace("inf", "∞")
+    return number(value, f".{decimals}f")
 
 
 def headline(likelihood: sse.Likelihood, value: float, fit: sse.Fit | None) -> list[list[str]]:

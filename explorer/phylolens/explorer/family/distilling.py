@@ -11,6 +11,7 @@ from phylolens.core.mixdom.transducers import Distilled, Loss, distillation_loss
 
 from .. import layout, widgets
 from ..jobs import Ticket
+from ..magnitudes import number
 from ..plots import HeatMap
 from ..plots.heat_map import HeatMapView
 from ..plots.style import ColourScale, blend, short
@@ -62,8 +63,8 @@ def next_gap_map(distilled: Distilled) -> HeatMap:
 def loss_facts(loss: Loss) -> list[list[str]]:
     error = f"± {loss.standard_error:.4f} nats per residue"
     return [
-        ["Order 1 loses", f"{loss.per_residue:.4f}".replace("-", "−"), error],
-        ["Context saves", f"{loss.context_gain:.4f}", "nats per residue"],
+        ["Order 1 loses", number(loss.per_residue, ".4f"), error],
+        ["Context saves", number(loss.context_gain, ".4f"), "nats per residue"],
     ]
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from phylolens.core import InputError, family, io
 from phylolens.core.tree import format_newick
 
+from .. import magnitudes
+
 _CELLS_AT_ONCE = 200_000
 
 
@@ -103,6 +105,6 @@ def ancestor_facts(ancestors: family.Ancestors, node: int, shares: np.ndarray) -
     summed = not np.isnan(ancestors.bound)
     score = ancestors.bound if summed else ancestors.domains.log_likelihood
     return [
-        ["Log-likelihood", f"{score:.2f}".replace("-", "−"), "or more" * summed],
+        ["Log-likelihood", magnitudes.number(score, ".2f"), "or more" * summed],
         ["Ancestor", ancestors.tree.names[node], note],
     ]

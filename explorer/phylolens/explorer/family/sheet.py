@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 COLOURINGS = {"residue": "Residue", "confidence": "Confidence", "domain": "Domain"}
 
+_SCRIPT = "\n".join(map(web, ["sheet_data.js", "sheet_drawing.js", "sheet.js"]))
 _CONFIDENCE = blend((0, "#e2762f"), (0.5, "#f8cfae"), (0.8, "#f0f2f5"), (1, "#a3cbec"))
 _TINT = 0.45  # of a domain's colour behind the letters
 
@@ -206,7 +207,7 @@ class SheetPlot(Plot):
 
     def script(self, element: str) -> str:
         calls = (f"view.{part}({data})" for part, data in self.parts.items())
-        return "\n".join([web("sheet.js"), f"const view = sheetIn({element})", *calls])
+        return "\n".join([_SCRIPT, f"const view = sheetIn({element})", *calls])
 
     @property
     def inches(self) -> float:
@@ -227,7 +228,7 @@ class SheetBox(JSComponent):
     marks = param.String("null")
     rival = param.String("null")
 
-    _esm: ClassVar[str] = web("sheet.js")
+    _esm: ClassVar[str] = _SCRIPT
 
     def __init__(self, clicked: Callable[[str], None]) -> None:
         super().__init__(sizing_mode="stretch_width", margin=0)

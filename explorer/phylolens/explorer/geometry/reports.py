@@ -14,6 +14,7 @@ from phylolens.core.groups.misfit import REPLICATES
 from phylolens.core.groups.quartets import LEVEL
 from phylolens.core.tree import format_newick
 
+from ..magnitudes import number
 from ..state import ran_on
 from ..tables import tsv
 from ..terminal import table_text
@@ -27,11 +28,6 @@ class Table(NamedTuple):
 
     def __str__(self) -> str:
         return table_text(self.columns, self.rows)
-
-
-def number(value: float, form: str = ".4g") -> str:
-    text = "–" if math.isnan(value) else f"{value + 0.0:{form}}".replace("inf", "∞")
-    return "−" + text[1:] if text[0] == "-" else text
 
 
 def sentence(text: str) -> str:

@@ -11,6 +11,7 @@ from phylolens.core.grammar.cells import all_cells
 from phylolens.core.grammar.elaborations import Step
 from phylolens.core.io.writers import confidence_digits
 
+from .. import magnitudes
 from .question import Answer
 
 _LEAST_POSTERIOR = 0.001
@@ -103,12 +104,11 @@ def headline(answer: Answer, fitted: bool, sketch: bool = False) -> list[list[st
     result, question = answer.result, answer.question
     share = result.cells / all_cells((len(question.x), len(question.y)))
     exact = share == 1 or result.grammar.is_regular
-    facts = [
+    return [
         ["Time", f"{result.time:.3g}", "fitted" * fitted],
-        ["Log-likelihood", f"{result.log_likelihood:.2f}", "rough" * sketch],
-        ["Log-odds", f"{result.log_odds:+.1f}", "against unrelated"],
+        ["Log-likelihood", magnitudes.number(result.log_likelihood, ".2f"), "rough" * sketch],
+        ["Log-odds", magnitudes.number(result.log_odds, "+.1f"), "against unrelated"],
         ["Identity", f"{result.alignment.identity:.0%}", ""],
         *[["Base pairs", str(result.structure.count("(")), ""]] * result.grammar.pairs_bases,
         ["Cells", f"{result.cells:,}", "exact" if exact else f"1 in {1 / share:,.0f}"],
     ]
-    return [[label, value.replace("-", "−"), note] for label, value, note in facts]

@@ -9,7 +9,7 @@ import numpy as np
 from phylolens.core import io, mixdom
 from phylolens.core.io.writers import confidence_digits
 
-from ..magnitudes import magnitude
+from ..magnitudes import magnitude, number
 from ..tables import tsv
 from .question import Answer
 
@@ -112,18 +112,15 @@ def headline(
     interval = ""
     if fit:
         low, high = fit.interval
-        interval = f"fitted; 95%: {low:.3g} to {'∞' if high == math.inf else f'{high:.3g}'}"
-    gain = (
-        f"{result.log_likelihood - pinned.result.log_likelihood:+.2f} since pin" if pinned else ""
-    )
+        interval = f"fitted; 95%: {low:.3g} to {number(high, '.3g')}"
+    gain = ""
+    if pinned:
+        gain = number(result.log_likelihood - pinned.result.log_likelihood, "+.2f") + " since pin"
     moved = f"{answer.moved_from(pinned).sum()} columns moved" if pinned else "mean of columns"
-    facts = [
+    return [
         ["Time", f"{result.time:.3g}", interval],
-        ["Log-likelihood", f"{result.log_likelihood:.2f}", gain],
-        ["Log-odds", f"{answer.log_odds:+.1f}", "against unrelated"],
+        ["Log-likelihood", number(result.log_likelihood, ".2f"), gain],
+        ["Log-odds", number(answer.log_odds, "+.1f"), "against unrelated"],
         ["Identity", f"{answer.alignment.identity:.0%}", f"of {matched} pairs"],
         ["Confidence", f"{answer.confidence.mean():.2f}", moved],
-    ]
-    return [
-        [text.replace("-", "−") if k else text for k, text in enumerate(fact)] for fact in facts
     ]

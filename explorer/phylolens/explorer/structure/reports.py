@@ -101,12 +101,13 @@ def rank_facts(path: Ranked) -> Facts:
 def model_facts(
     model: hmm.BlockHMM, now: hmm.Evaluation, before: hmm.Evaluation | None, is_own_data: bool
 ) -> Facts:
-    gain = f"{100 * (now.accuracy - before.accuracy):+.2f} by the edit" if before else "no context"
-    fitter = f"{now.fitness - before.fitness:+.4f}" if before else ""
+    gain, fitter = "no context", ""
+    if before:
+        gain = magnitudes.number(100 * (now.accuracy - before.accuracy), "+.2f") + " by the edit"
+        fitter = magnitudes.number(now.fitness - before.fitness, "+.4f")
     judged_on = "held-out chains" if is_own_data else "simulated chains"
-    facts = [
+    return [
         ["States", str(len(model.stay)), f"in {len(model.wiring.live)} blocks"],
         [f"{accuracy_name(model.labels)} on {judged_on}", f"{now.accuracy:.1%}", gain],
-        ["Fitness", f"{now.fitness:.4f}", fitter],
+        ["Fitness", magnitudes.number(now.fitness, ".4f"), fitter],
     ]
-    return [[label, *(text.replace("-", "−") for text in rest)] for label, *rest in facts]

@@ -8,6 +8,7 @@ import numpy as np
 from phylolens.core import mixdom, training
 from phylolens.core.io import documents
 
+from ..magnitudes import number
 from ..plots.style import short
 from ..tables import tsv
 
@@ -29,8 +30,8 @@ def headline(
         values = run.history[name]
         if math.isnan(values[shown]):
             return label, "none", ""
-        gain = f"{values[shown] - values[0]:+.4f} per residue"
-        return label, f"{values[shown]:.4f}".replace("-", "−"), gain.replace("-", "−")
+        gain = number(values[shown] - values[0], "+.4f")
+        return label, number(values[shown], ".4f"), f"{gain} per residue"
 
     families = len(corpus.families)
     status = run.ending or ("training…" if running else "stopped")
@@ -80,7 +81,7 @@ def need_table(model: mixdom.Model, time: float, error: float) -> Table:
             row["level"],
             short(row["births"]),
             short(row["sojourn"]),
-            f"{row['pairs']:,.0f}".replace("inf", "∞"),
+            number(row["pairs"], ",.0f"),
         ]
         for row in need_rows(model, time, error)
     ]
