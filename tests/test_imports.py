@@ -1,28 +1,118 @@
+"""The one-way flow of docs/architecture.md, read from the source's import statements."""
+
+import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
+from pathlib import Path
 
 import pytest
 
+from phylolens.explorer.catalogue import EXPLORERS
+
+ROOT = Path(__file__).parents[1]
+DISPLAY_LIBRARIES = {"panel", "param", "bokeh", "holoviews", "matplotlib", "typer", "rich"}
+
+# Each area of the core, and the other areas that it may import.
+AREAS = {
+    "mixdom": set(),
+    "family": {"mixdom"},
+    "training": {"mixdom", "family"},
+    "grammar": {"mixdom"},
+    "sse": set(),
+    "groups": set(),
+    "hmm": set(),
+}
+EXPLORER_KEYS = {entry.key for entry in EXPLORERS}
+
+
+def imports_in(source, package):
+    """Every name that the source imports, in full, even inside a function."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{origin}.{alias.name}" for alias in node.names)
+
+
+def part_of(name, half):
+    """The module or package directly under `phylolens.core` or `phylolens.explorer`."""
+    prefix = f"phylolens.{half}."
+    return name.removeprefix(prefix).split(".")[0] if name.startswith(prefix) else None
+
+
+def broken_rule(module, imported):
+    own_area, area = part_of(module, "core"), part_of(imported, "core")
+    own_part, part = part_of(module, "explorer"), part_of(imported, "explorer")
+    if own_area:
+        if imported.startswith("phylolens.explorer") or imported.split(".")[0] in DISPLAY_LIBRARIES:
+            return "the core knows nothing of pages, figures or commands"
+        if area in AREAS.keys() - {own_area} - AREAS.get(own_area, set()):
+            return "areas depend on each other only as AREAS says, and shared code on none"
+    if part in EXPLORER_KEYS - {own_part}:
+        return "nothing reaches into an explorer; what two need belongs beside them"
+    if own_part == "plots" and (
+        area in AREAS or part not in (None, "plots", "resources", "widgets")
+    ):
+        return "plots know no area and no explorer"
+    return None
+
+
+def test_every_import_keeps_the_rules():
+    found = []
+    for half in ("core", "explorer"):
+        paths = sorted((ROOT / half / "phylolens" / half).rglob("*.py"))
+        assert len(paths) > 50
+        for path in paths:
+            *package, name = path.relative_to(ROOT / half).with_suffix("").parts
+            module = ".".join([*package, name])
+            for imported in imports_in(path.read_text(encoding="utf-8"), ".".join(package)):
+                if rule := broken_rule(module, imported):
+                    found.append(f"{module} imports {imported}: {rule}")
+    assert not found, "\n".join(found)
+
+
+@pytest.mark.parametrize(
+    ("package", "source"),
+    [
+        ("core.mixdom", "def draw():\n import matplotlib.figure"),
+        ("core.sse", "from ...explorer import plots"),
+        ("core.tree", "from .. import family"),
+        ("core.mixdom.counts", "from ...training.groups import GROUPS"),
+        ("explorer.family", "from ..pair.question import Question"),
+        ("explorer.aligning", "import phylolens.explorer.grammar"),
+        ("explorer.plots", "from ..base import Explorer"),
+        ("explorer.plots", "from phylolens.core import sse"),
+    ],
+)
+def test_a_breach_is_seen(package, source):
+    (imported,) = imports_in(source, f"phylolens.{package}")
+    assert broken_rule(f"phylolens.{package}.new", imported)
+
+
+# A module with "gpu" in its name is imported only when a GPU is used.
 _EVERY_CORE_MODULE = """
 import importlib, pkgutil, phylolens.core as core
 for module in pkgutil.walk_packages(core.__path__, "phylolens.core."):
     if "gpu" not in module.name:
         importlib.import_module(module.name)
 """
+_HELP = """
+from phylolens.explorer.cli import app
+app(["--help"], standalone_mode=False)
+"""
 
 
 @pytest.mark.parametrize(
     ("script", "unwanted"),
     [
-        (
-            _EVERY_CORE_MODULE,
-            "panel bokeh matplotlib param Bio dendropy phylolens.explorer numba.cuda",
-        ),
-        ("import phylolens.explorer.cli", "numba panel bokeh numpy"),
+        (_EVERY_CORE_MODULE, "Bio pandas openpyxl sympy distributed numba.cuda"),
+        (_HELP, "numba panel bokeh numpy"),
     ],
-    ids=["core", "command line"],
+    ids=["core", "--help"],
 )
 def test_heavy_libraries_load_only_where_they_are_used(script, unwanted):
-    script += "\nimport sys; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not set(loaded) & set(unwanted.split())
+    script += "\nimport sys; print(*sys.modules, file=sys.stderr)"
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not set(ran.stderr.split()) & set(unwanted.split())

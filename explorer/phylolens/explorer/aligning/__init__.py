@@ -1,1 +1,1 @@
-"""What the explorers that align sequences share: Pair, Family and Grammar."""
+"""What the explorers of sequences share: Pair, Family, Training and Grammar."""

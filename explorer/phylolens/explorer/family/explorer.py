@@ -14,10 +14,10 @@ from phylolens.core.family.reconstruction import DEFAULT_METHOD, QUICKEST_METHOD
 from phylolens.core.io import documents
 from phylolens.core.tree import Tree, format_newick, parse_newick
 
+from ..aligning.training_data import own_data
 from ..aligning.with_mixdom import MixDomExplorer
 from ..base import Downloads, Figures
 from ..state import Quantity, menu
-from ..training.data import own_data
 from . import distilling, pictures, reports
 from .examples import DEFAULT_EXAMPLE, example_sequences
 from .marks import NO_RIVAL, RIVALS, Marks, Rival

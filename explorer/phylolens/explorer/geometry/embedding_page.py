@@ -8,11 +8,11 @@ from phylolens.core import groups, io
 from .. import layout, widgets
 from ..data_controls import paste_button
 from ..jobs import Ticket
-from ..plots.region import RegionPlot, RegionView
 from ..plots.solid import Solid, SolidView
 from ..resources import web
 from ..widgets import control
 from . import reports, simplex
+from .region_plot import RegionPlot, RegionView
 
 if TYPE_CHECKING:
     from .explorer import GeometryExplorer

@@ -13,9 +13,9 @@ from phylolens.core.arrays import Floats
 from .. import layout, widgets
 from ..data_controls import example_menu, paste_fold
 from ..jobs import DRAG_PAUSE, Ticket
+from ..magnitudes import number
 from ..plots import Mark, SurfacePlot
 from ..plots.curves import CurvesView
-from ..plots.region import RegionPlot, RegionView
 from ..plots.style import PINK
 from ..plots.surface import SurfaceView
 from ..plots.tree import TreeView
@@ -24,7 +24,8 @@ from . import pictures, reports
 from .counts_grid import CountsGrid
 from .examples import EXAMPLES
 from .question import Answer, Question
-from .reports import number, sentence
+from .region_plot import RegionPlot, RegionView
+from .reports import sentence
 
 if TYPE_CHECKING:
     from .explorer import GeometryExplorer

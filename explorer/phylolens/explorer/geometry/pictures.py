@@ -15,9 +15,9 @@ from phylolens.core.groups.critical import KINDS
 from phylolens.core.groups.strata import supports_homotopy
 
 from ..plots import Curve, Curves, Mark, Plot, SurfacePlot, TreePlot
-from ..plots.region import RegionPlot
 from ..plots.style import BLUE, GREEN, INK, ORANGE, PINK, RED
 from .question import Answer
+from .region_plot import RegionPlot
 
 _KIND_COLOURS = dict(zip(KINDS, ("#aab4c0", BLUE, GREEN, ORANGE, RED), strict=True))
 

@@ -12,9 +12,9 @@ from phylolens.core import groups
 from phylolens.core.arrays import Floats
 
 from ..plots import ColourScale, HeatMap, Mark, Plot
-from ..plots.region import RegionPlot, constraint_colours, outline
 from ..plots.solid import Part, Solid, normals
 from ..plots.style import BLUE, MUTED
+from .region_plot import RegionPlot, constraint_colours, outline
 
 _TETRAHEDRON = np.array([[0, 0, 3], [-1.414, -2.449, -1], [2.828, 0, -1], [-1.414, 2.449, -1]]) / 3
 _LABEL_LIFTS = np.outer([0.07, -0.08, -0.08, -0.08], [0, 0, 1])

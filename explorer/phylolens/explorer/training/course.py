@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from phylolens.core import mixdom, training
 from phylolens.core.compute.threads import Progress
 
-from .data import Data
+from ..aligning.training_data import Data
 
 _FRAME_SECONDS = 0.12
 _MOST_KEPT = 200  # models, for the replay

@@ -13,12 +13,13 @@ from phylolens.core.io.files import name_of
 from phylolens.core.training.groups import TIED_AXES
 from phylolens.core.training.plan import FREEZABLE
 
+from ..aligning.training_data import Data, own_data
 from ..base import Downloads, Explorer, Figures
 from ..jobs import Stopped, Ticket
 from ..state import Quantity, device_choice, menu, whole_number
 from . import pictures, reports
 from .course import Course, Recipe, follow
-from .data import Data, example_data, own_data
+from .examples import example_data
 from .page import TrainingPage
 
 _GROUP_LABELS = {

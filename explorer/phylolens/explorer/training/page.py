@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from phylolens.core import InputError, io, mixdom
 
 from .. import layout, widgets
+from ..aligning.training_data import Data, own_data
 from ..data_controls import example_menu, paste_fold
 from ..plots import Plot, View
 from ..plots.curves import CurvesView
 from ..plots.logo import LogoView
 from ..widgets import control
 from . import reports
-from .data import EXAMPLES, Data, own_data
+from .examples import EXAMPLES
 
 if TYPE_CHECKING:
     from .explorer import TrainingExplorer

@@ -10,8 +10,9 @@ import numpy as np
 from bokeh import events, models
 
 from phylolens.core.arrays import Floats
+from phylolens.core.groups import Region
 
-from .base import (
+from ..plots.base import (
     Plot,
     View,
     new_figure,
@@ -22,13 +23,11 @@ from .base import (
     set_palette,
     set_swatches,
 )
-from .style import FONT, GREEN, INK, MUTED, ORANGE, PINK, RED, blend
-from .surface import Mark
+from ..plots.style import FONT, GREEN, INK, MUTED, ORANGE, PINK, RED, blend
+from ..plots.surface import Mark
 
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
-
-    from phylolens.core.groups import Region
 
 INSIDE = "#8cc1e8"
 # Okabe and Ito's and Paul Tol's colours, less those near the region's own.
@@ -64,7 +63,7 @@ def _key_entry(constraint: str) -> str:
     )
 
 
-def outline(region: "Region") -> list[tuple[int, Floats]]:
+def outline(region: Region) -> list[tuple[int, Floats]]:
     """The region's edge in pieces, each with the constraint that fails beyond it."""
     from contourpy import contour_generator
 
@@ -86,7 +85,7 @@ def outline(region: "Region") -> list[tuple[int, Floats]]:
 class RegionPlot(Plot):
     """Outside the region, the tint is that of the inequality that fails worst."""
 
-    region: "Region"
+    region: Region
     title: str
     inside: str  # what the region is called
     x_label: str

@@ -1,0 +1,49 @@
+"""What the Training explorer trains on. The Family explorer can hand it over."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from phylolens.core import InputError, io, mixdom, training
+from phylolens.core.tree import Tree
+
+MOST_LETTERS = 200_000_000  # an explorer keeps its families in memory
+TIME_SPREAD = 0.5, 1.0, 2.0  # simulated pairs take these multiples of their time in turn
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Either `families`, or the `truth` from which pairs are simulated."""
+
+    name: str
+    families: tuple[io.Family, ...] = ()
+    truth: mixdom.Model | None = None
+    example: str | None = None
+    tree: Tree | None = None  # of a family from the Family explorer, for its way back
+
+    def drawn(self, pairs: int, time: float, seed: int) -> Iterator[io.Family]:
+        if self.truth is None:
+            return iter(self.families)
+        if pairs * 2 * self.truth.mean_length > MOST_LETTERS:
+            raise InputError(f"these pairs would be past the limit of {MOST_LETTERS:,} residues")
+        return training.simulate_pairs(self.truth, pairs, np.multiply(time, TIME_SPREAD), seed)
+
+
+def own_data(name: str, families: Iterable[io.Family]) -> Data:
+    kept, letters = [], 0
+
+    def keeping() -> Iterator[io.Family]:
+        nonlocal letters
+        for family in families:
+            yield family  # the corpus checks it
+            kept.append(family)
+            letters += sum(map(len, family.rows.values()))
+            if letters > MOST_LETTERS:
+                raise InputError(
+                    f"{name} is past an explorer's limit of {MOST_LETTERS:,} letters; "
+                    "`phylolens train` takes a corpus of any size"
+                )
+
+    training.Corpus(keeping(), distant=0)
+    return Data(name, tuple(kept))
