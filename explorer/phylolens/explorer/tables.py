@@ -23,7 +23,8 @@ def tsv(columns: Sequence[str], rows: Iterable[Iterable[object]], digits: int = 
 
 
 def surface_table(surface: Surface) -> str:
-    lines = [f"{surface.x_axis.name}\t{surface.y_axis.name}\tlog_likelihood"]
+    names = surface.x_axis.name, surface.y_axis.name, "log_likelihood"
+    lines = ["\t".join(map(spreadsheet_text, names))]
     for y, values in zip(surface.y, surface.values, strict=True):
         lines += [f"{x:.8g}\t{y:.8g}\t{v:.8f}" for x, v in zip(surface.x, values, strict=True)]
     return "\n".join(lines) + "\n"

@@ -180,3 +180,9 @@ def test_a_saved_model_comes_back(tmp_path):
 def test_a_damaged_model_file_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
         sse.load(io.Upload("m.json", json.dumps(to_document(CID4) | change).encode()))
+
+
+def test_a_thousand_copies_of_each_state_are_made_or_refused():
+    assert len(sse.expand(sse.bisse(), 1001, kind="super").states) == 2002
+    with pytest.raises(InputError, match="2,000,000 rates"):
+        sse.expand(sse.bisse(), 1001, preserve_waiting_times=False)

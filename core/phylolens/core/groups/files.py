@@ -20,7 +20,7 @@ from .patterns import count_patterns, kind_of
 from .tree_model import check_size
 
 _TWO_NUMBERS = re.compile(r"^[ \t]*\d+[ \t]+\d+[ \t]*$", re.MULTILINE)
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3})")
 _ROWS_TO_INSPECT = 50

@@ -17,6 +17,7 @@ from .rates import Rate
 
 KINDS = ("equivalent", "super", "sub")
 MAX_EVENTS = 2_000_000
+MAX_RANDOM_COPIES = 100  # the work grows as their cube
 
 Copies = int | Mapping[str, int]  # of every state, or of each named one
 Seed = int | np.random.Generator | None
@@ -75,13 +76,15 @@ def expand(
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
         if seed is None:
             first = tuple(names[state][copy % len(names[state])] for state in event[1:])
+            place = int(outcomes[0] != first)  # all that matters is whether it leads the list
         else:
-            first = outcomes[random.integers(len(outcomes))]
-        rate, others = model.rates[event], [it for it in outcomes if it != first]
+            first = outcomes[place := int(random.integers(len(outcomes)))]
+        rate, others = model.rates[event], len(outcomes) - 1
         if kind == "equivalent" or not others or (len(event) == SPECIATION and has_transitions):
             return [(first, rate)]
         parameters[share := next(shares)] = 0.5 if seed is None else random.uniform(0.1, 0.9)
-        other = others[0 if seed is None else random.integers(len(others))]
+        chosen = 0 if seed is None else int(random.integers(others))
+        other = outcomes[chosen + (chosen >= place)]
         return [(first, rate * f"(1-{share})"), (other, rate * share)]
 
     names = _copy_names(model, copies)
@@ -99,7 +102,7 @@ def expand(
 def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -> Model:
     """A random member of the model's class, which stays in it for all parameter values."""
     base, random = reduce(model, structural=True).model, np.random.default_rng(seed)
-    most_copies = whole_number("most_copies", most_copies, 1, MAX_STATES)
+    most_copies = whole_number("most_copies", most_copies, 1, MAX_RANDOM_COPIES)
     names = _copy_names(base, {s: int(random.integers(most_copies)) + 1 for s in base.states})
 
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
@@ -225,6 +228,11 @@ def _copy_names(model: Model, copies: Copies) -> dict[str, list[str]]:
     return {state: [f"{state}.{k + 1}" for k in range(n)] for state, n in counts.items()}
 
 
+def _check_count(rates: int) -> None:
+    if rates > MAX_EVENTS:
+        raise InputError(f"the expansion is past the limit of {MAX_EVENTS:,} rates")
+
+
 def _expanded(
     model: Model, names: Mapping[str, list[str]], spread: Spread, parameters: Mapping[str, float]
 ) -> Model:
@@ -237,8 +245,7 @@ def _expanded(
         for copy, name in enumerate(names[event[0]]):
             parts = spread(event, copy, outcomes) if blocks else [((), rate)]
             rates |= {(name, *outcome): part for outcome, part in parts}
-            if len(rates) > MAX_EVENTS:
-                raise InputError(f"the expansion is past the limit of {MAX_EVENTS:,} rates")
+            _check_count(len(rates))
     states = tuple(name for block in names.values() for name in block)
     observed = tuple(model.observed[model.index[s]] for s in names for _ in names[s])
     return Model(states, observed, parameters, rates)
@@ -263,6 +270,8 @@ def _with_one_rate(model: Model, plan: EqualRates, names: Mapping[str, list[str]
 
 
 def _with_hidden_moves(model: Model, moves: Iterable[Event], name: str) -> Model:
+    moves = list(islice(moves, MAX_EVENTS))
+    _check_count(len(model.rates) + len(moves))
     pace = float(model.speciation_rates.mean()) / 2 or 0.1
     rates = {**model.rates, **dict.fromkeys(moves, Rate.of(name))}
     return replace(model, parameters={**model.parameters, name: pace}, rates=rates)

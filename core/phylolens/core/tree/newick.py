@@ -34,6 +34,9 @@ def parse_newick(text: str, translate: Mapping[str, str] | None = None) -> Tree:
     Comments are skipped. The tree is unrooted if marked `[&U]`, or if it is not marked `[&R]` and
     its top node has three or more children.
     """
+    # Each node but the root follows a comma or a parenthesis.
+    if len(text) >= MAX_NODES and sum(map(re.sub(COMMENT, "", text).count, "(,")) >= MAX_NODES:
+        raise InputError(f"the tree is past the limit of {MAX_NODES:,} nodes")
     parents: list[int] = []
     lengths: list[float] = []
     names: list[str] = []
@@ -74,8 +77,6 @@ def parse_newick(text: str, translate: Mapping[str, str] | None = None) -> Tree:
         else:
             place = f" after {quoted(name)}" if name else ""
             raise InputError(f"not a Newick tree: {quoted(token)} is unexpected{place}")
-        if len(parents) + len(open_clades) > MAX_NODES:
-            raise InputError(f"the tree is past the limit of {MAX_NODES:,} nodes")
     if open_clades:
         raise InputError(f"the tree ends with {len(open_clades)} of its parentheses still open")
     if below is None:

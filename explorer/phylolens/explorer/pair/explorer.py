@@ -8,8 +8,10 @@ from typing import Any
 import param
 
 from phylolens.core import InputError, io, mixdom
+from phylolens.core.arrays import non_negative_number
 from phylolens.core.compute.surface import Surface
 from phylolens.core.io import documents
+from phylolens.core.mixdom.model import checked_time
 
 from ..aligning.labels import WORDING, axis_name
 from ..aligning.records import two_or_more
@@ -285,12 +287,12 @@ class PairExplorer(TwoRecordExplorer, MixDomExplorer):
             question = replace(
                 self.question(),
                 model=mixdom.from_document(pinned["model"]),
-                time=pinned["time"],
+                time=checked_time(pinned["time"]),
                 decoding=pinned["decoding"],
                 seed=abs(int(pinned["seed"])),
                 rank=min(max(int(pinned["rank"]), 1), MAX_RANK),
             )
-            values = {name: float(value) for name, value in pinned["values"].items()}
+            values = {k: non_negative_number(k, v) for k, v in pinned["values"].items()}
             self.pinned = question, {"time": values["time"], **values}
 
 
