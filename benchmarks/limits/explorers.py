@@ -1,0 +1,79 @@
+"""The explorers' own limits, and each number that a setup or an address can set."""
+
+from functools import partial
+
+import param
+
+from phylolens.core import InputError, io, sse
+from phylolens.core.tree import random_tree
+from phylolens.explorer import settings, widgets
+from phylolens.explorer.catalogue import EXPLORERS
+from phylolens.explorer.diversification import congruence, explorer, inputs
+from phylolens.explorer.pair.explorer import PairExplorer
+from phylolens.explorer.pair.question import MAX_RANK
+from phylolens.explorer.structure import explorer as structure
+from phylolens.explorer.training import data
+
+from . import Case, case
+
+KINDS = {it.key: it.load() for it in EXPLORERS}
+
+
+def every_number(kind):
+    """Pass on the last refusal only if all numbers past their bounds are refused."""
+    made, refusal = kind(), None
+    for name, owner in made.setting_owners().items():
+        if isinstance(owner.param[name], param.Number):
+            low, high = owner.param[name].bounds
+            for text in (low - 1, high + max(1, high // 10**9), "nan", "inf", "9" * 5000):
+                try:
+                    made.set_settings({name: settings.parsed(owner, name, str(text))})
+                except InputError as error:
+                    refusal = error
+                else:
+                    raise AssertionError(f"{name} took {text}")
+    if refusal:
+        raise refusal
+
+
+def upload(size):
+    def refused(message, *_):
+        raise InputError(message)
+
+    button = widgets.UploadButton(print, refused, label="", help="")
+    button._handle_msg({"name": "file", "size": size, "start": 0, "piece": ""})
+
+
+def diversification(states):
+    tree = random_tree(100, seed=1)
+    traits = {name: str(k % states) for k, name in enumerate(tree.tip_names)}
+    return explorer.DiversificationExplorer(tree, traits, "equal rates")
+
+
+def long_families(letters):
+    rows = dict.fromkeys("ab", "A" * 500_000)
+    return (io.Family(str(k), rows) for k in range(letters // 1_000_000 + 1))
+
+
+CASES = [
+    *(
+        Case("Each setting's bounds", "must be", partial(every_number, kind))
+        for key, kind in KINDS.items()
+        if key != "geometry"  # its settings are all menus
+    ),
+    case(widgets.MAX_UPLOAD_BYTES >> 20, "MiB", lambda n: upload((n - 1 << 20) + 1)),
+    case(MAX_RANK, "ranked alignments", lambda n: PairExplorer(rank=n)),
+    case(data.MOST_LETTERS, "letters", lambda n: KINDS["training"](long_families(n))),
+    case(inputs.MAX_LABELS, "trait states", diversification),
+    case(congruence.MAX_STATES, "states", lambda n: diversification(n).trio()),
+    case(
+        explorer.MAX_PARAMETERS,
+        "parameters",
+        lambda _: explorer.DiversificationExplorer(model=sse.classe(22)),
+    ),
+    case(
+        structure.MAX_LENGTH,
+        "symbols",
+        lambda n: structure.StructureExplorer({"long": "L" * n}).question(),
+    ),
+]
