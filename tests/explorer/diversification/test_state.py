@@ -43,7 +43,9 @@ def test_a_model_that_does_not_suit_the_data_changes_nothing():
     for change, cause in (
         (lambda: explorer.open_model(sse.bisse()), "has the state '<b>day'"),
         (lambda: explorer.constrain("mu_night=-1"), "not negative"),
-        (lambda: explorer.constrain("mu_night=root"), "keeps the name 'root'"),
+        (lambda: explorer.constrain("mu_night=mu_bday=root"), "keeps the name 'root'"),
+        (lambda: explorer.constrain("mu_night=mu_bady"), "'mu_bady' ties nothing"),
+        (lambda: explorer.constrain("mu_night=eps*lamda"), "'lamda' ties nothing"),
     ):
         with pytest.raises(InputError, match=cause):
             change()
@@ -88,7 +90,7 @@ def test_each_fit_keeps_its_row_through_edits_and_a_setup_until_it_is_unticked(t
         explorer.set_rate(["night"], rate)
         explorer.fit()
     explorer.open_model("BiSSE")
-    explorer.constrain("mu_night=0")
+    explorer.constrain("μ night=0")
     table = explorer.compare(["equal rates"])
     own = ["BiSSE, edited", "BiSSE, edited 2", "BiSSE, mu_night=0"]
     assert sorted(explorer.fits) == [*own, "equal rates"] and table.verdict in repr(table)

@@ -11,7 +11,7 @@ from .fit import Fit
 from .polynomials import polynomials_of
 
 REPLICATES = 499
-MAX_COEFFICIENTS, MAX_SITES = 20_000, 1e10
+MAX_COEFFICIENTS, MAX_SITES = 1 << 16, 1e10
 
 _BATCHES = 10
 _MOST_DRAWS = 100_000  # random numbers for one replicate

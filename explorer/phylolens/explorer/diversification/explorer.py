@@ -113,6 +113,7 @@ class DiversificationExplorer(Explorer):
         self.model_name: str | None = None  # if the model is a named one, unedited
         self.experiment: sse.Experiment | None = None
         self._fits: tuple[object, dict[str, sse.Fit]] = None, {}
+        self.compared: Data | None = None  # the data, if Python or a setup has chosen the rivals
         self.intervals: tuple[sse.Fit, Intervals] | None = None
         self._likelihood: tuple[object, sse.Likelihood] | None = None
         self._axes: dict[tuple[str, float], Axis] = {}
@@ -204,7 +205,9 @@ class DiversificationExplorer(Explorer):
                 self.blocks, self._lumpable = blocks, lumpable
 
     def constrain(self, rules: str) -> None:
-        """Tie or fix parameters, as in "mu0=mu1, q10=0"."""
+        """Tie or fix parameters, as in "mu0=mu1, q10=0". The sliders' labels serve as names."""
+        for name in sorted(self.knobs.rates, key=len, reverse=True):
+            rules = re.sub(rf"\b{re.escape(symbol(name))}\b", name, rules)
         self.edit(lambda model: inputs.constrained(model, [rules]))
 
     def set_rate(self, event: Sequence[str], rate: str | float) -> None:
@@ -319,6 +322,7 @@ class DiversificationExplorer(Explorer):
         models = self.rivals(inputs.usual_rivals(self.inputs) if names is None else names)
         table = sse.compare(self.likelihood, models)
         self.fits.update({entry.name: entry.fit for entry in table.entries})
+        self.compared = self.inputs
         self.changed()
         return sse.rank(list(self.fits.values()), self.criterion)
 
@@ -376,7 +380,7 @@ class DiversificationExplorer(Explorer):
             fitted = found.likelihood(from_document(saved["model"]), **options)
             ends = tuple(map(float, saved["peaks"])), tuple(map(str, saved["at_limit"]))
             fits[fitted.model.name] = sse.Fit(fitted, fitted(), *ends)
-        self._fits = (found, options), fits
+        self._fits, self.compared = ((found, options), fits), found if len(fits) > 1 else None
 
 
 def _finite(values: Sequence[float]) -> list[float]:

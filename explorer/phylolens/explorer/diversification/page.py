@@ -109,7 +109,7 @@ class DiversificationPage:
             ),
             layout.fold(
                 "Tie or fix rates",
-                layout.note("Use the names that show when you point at a slider."),
+                layout.note("Name rates as their sliders do, or spell out lambda and mu."),
                 rules,
                 layout.row(
                     widgets.button("Apply rules", constrain),

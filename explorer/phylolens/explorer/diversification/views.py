@@ -179,7 +179,7 @@ class ComparisonView(PageView):
                 it for it in inputs.suitable_models(data) if (it in inputs.TRAIT_FREE) != has_trait
             ]
             usual = inputs.usual_rivals(data) if has_trait else inputs.TRAIT_FREE
-            is_compared = len(self.explorer.fits) > 1  # from Python, or in a setup
+            is_compared = self.explorer.compared is data
             usual, placing = [] if is_compared else usual, {"sizing_mode": None, "width": 152}
             self._boxes = {
                 it: widgets.Checkbox(label=inputs.model_label(it), value=it in usual, **placing)
