@@ -205,8 +205,13 @@ class Explorer(pn.viewable.Viewer):
         return True
 
     def _frozen(self, show: Callable[[Any], None], result: Any) -> None:
-        with self._document.models.freeze():
+        # Bokeh would never thaw after an error, and controls that appear later would be dead.
+        freezing = self._document.models.freeze()
+        freezing.__enter__()
+        try:
             show(result)
+        finally:
+            freezing.__exit__(None, None, None)
 
     def stop(self, *lanes: str) -> None:
         """Stop these lanes, or all. What they have shown so far stays."""

@@ -33,14 +33,15 @@ def test_a_visit(page, server, tmp_path):
     page.get_by_label("Find a name").fill("hbb ra")
     expect(page.get_by_text("1 of 1: HBB_RABIT")).to_be_visible()
 
+    # Controls that are first unfolded after a refusal must work too.
+    upload(page, "Open a tree", "other.nwk", "((a:1,b:1):1,c:1);")
+    expect(page.get_by_text("the names differ")).to_be_visible()
     type_value(page, "Mask below", 0.95)
     expect(fact(page, "Columns")).to_contain_text("kept")
     unfold(page, "Export and save")
     saved = io.Upload("saved", download(page, "Download result"))
     assert io.read_alignment(saved) == twin.alignment.masked(0.95)
 
-    upload(page, "Open a tree", "other.nwk", "((a:1,b:1):1,c:1);")
-    expect(page.get_by_text("the names differ")).to_be_visible()
     upload(page, "Open sequences", "own.fa", ">a\nMKV-LE\n>b\nMRVALE\n><img/src=x>\n------\n")
     expect(page.get_by_text("is empty, so its row is all gaps")).to_be_visible()
     expect(page.get_by_label("Take the alignment as it is")).to_be_checked()

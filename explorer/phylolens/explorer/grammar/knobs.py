@@ -31,7 +31,7 @@ def knobs_for(model: grammar.Grammar) -> Knobs:
     described: dict[str, Any] = grammar.parameters(model)
     declared = {
         "indel_scale": Quantity(
-            1.0, bounds=(1e-3, 1e3), softbounds=(0.02, 50), log=True, unit="×",
+            1.0, bounds=(1e-3, 1e3), softbounds=(0.02, 50), log=True, unit="× model",
             label="All indel rates", doc="Multiplies every λ and μ, so lengths stay as they are.",
         )
     }  # fmt: skip

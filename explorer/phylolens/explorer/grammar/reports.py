@@ -110,5 +110,5 @@ def headline(answer: Answer, fitted: bool, sketch: bool = False) -> list[list[st
         ["Log-odds", magnitudes.number(result.log_odds, "+.1f"), "against unrelated"],
         ["Identity", f"{result.alignment.identity:.0%}", ""],
         *[["Base pairs", str(result.structure.count("(")), ""]] * result.grammar.pairs_bases,
-        ["Cells", f"{result.cells:,}", "exact" if exact else f"1 in {1 / share:,.0f}"],
+        ["Cells searched", *(["all", "exact"] if exact else [f"1 in {1 / share:,.0f}", ""])],
     ]
