@@ -152,18 +152,18 @@ class Likelihood:
         return reconstruct(self.with_model(self.model.with_values(**values)) if values else self)
 
     def surface(self, x: Axis | str, y: Axis | str, points: int = 65, **options: Any) -> Surface:
-        """Over two parameters, with the rest held; see `surfaces.sharpening_surfaces`."""
-        from .surfaces import whole_surface
+        """Over two parameters, with the rest held; see `surfaces.sharpening_surface`."""
+        from .surfaces import surface
 
-        return whole_surface(self, x, y, points, **options)
+        return surface(self, x, y, points, **options)
 
     def surfaces(
         self, x: Axis | str, y: Axis | str, points: int = 65, **options: Any
     ) -> Iterator[Surface]:
         """The same, coarse at first and then ever finer."""
-        from .surfaces import sharpening_surfaces
+        from .surfaces import sharpening_surface
 
-        return sharpening_surfaces(self, x, y, points, **options)
+        return sharpening_surface(self, x, y, points, **options)
 
     @property
     def _working_model(self) -> Model:

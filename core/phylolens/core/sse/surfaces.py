@@ -51,7 +51,7 @@ def at_points(
     return run_on(device, batch, progress)[0]
 
 
-def sharpening_surfaces(
+def sharpening_surface(
     likelihood: "Likelihood",
     x: Axis | str,
     y: Axis | str,
@@ -88,7 +88,7 @@ def sharpening_surfaces(
     )  # fmt: skip
 
 
-def whole_surface(
+def surface(
     likelihood: "Likelihood",
     x: Axis | str,
     y: Axis | str,
@@ -97,7 +97,7 @@ def whole_surface(
     device: str = "auto",
     progress: Progress | None = None,
 ) -> Surface:
-    stages = sharpening_surfaces(likelihood, x, y, points, device=device, progress=progress)
+    stages = sharpening_surface(likelihood, x, y, points, device=device, progress=progress)
     return deque(stages, maxlen=1)[0]
 
 

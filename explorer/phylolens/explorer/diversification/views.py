@@ -11,9 +11,8 @@ from .. import layout, widgets
 from ..jobs import DRAG_PAUSE, Ticket
 from ..plots import SurfacePlot
 from ..plots.curves import CurvesView
-from ..plots.surface import SurfaceView
 from ..plots.tree import TreeView
-from ..state import ran_on
+from ..surface_card import SurfaceCard
 from ..widgets import control
 from . import inputs, pictures, reports
 
@@ -50,26 +49,13 @@ class TreeAndSurface(PageView):
     def __init__(self, page: "DiversificationPage") -> None:
         super().__init__(page)
         explorer = self.explorer
-        self.tree, self.surface = TreeView(640), SurfaceView(390, self._picked)
-        self.computed, self.fitted = widgets.Caption(margin=0), widgets.Caption(margin=(6, 0, 0, 0))
+        self.tree, self.surface = TreeView(640), SurfaceCard(explorer, 390)
+        self.fitted = widgets.Caption(margin=(6, 0, 0, 0))
         self.estimates = widgets.Table(label="Estimates", tallest=200)
-        self._surface_of: object = None
-        axes = [control(explorer, name) for name in ("surface_x", "surface_y")]
-        span = control(explorer, "surface_span", sizing_mode=None, width=76)
         colouring = control(explorer, "colouring", sizing_mode=None, width=200)
         self.root = layout.flow(
             layout.card("Ancestral states", colouring, self.tree, width=520, grow=3),
-            layout.card(
-                "Likelihood surface",
-                layout.row(*axes, span),
-                explorer.messages["surface"],
-                self.surface,
-                self.computed,
-                self.fitted,
-                self.estimates,
-                width=400,
-                grow=2,
-            ),
+            self.surface.card(self.fitted, self.estimates, width=400),
         )
 
     def follow(self, likelihood: sse.Likelihood) -> Drawing:
@@ -95,16 +81,14 @@ class TreeAndSurface(PageView):
         try:
             axes, device = explorer.axes(), explorer.device
         except InputError as error:
-            explorer.messages["surface"].say(str(error), False)
-            self.surface.root.visible, self.computed.text, self._surface_of = False, "", None
+            self.surface.hide(str(error))
             return
         held = dict(likelihood.model.parameters, **{axis.name: 0.0 for axis in axes})
         options = likelihood.root, likelihood.sampling, likelihood.condition_on_survival
         wanted = explorer.knobs, held, axes, options, device
         effort = len(likelihood.tips.classes) * len(likelihood.reduction.model.states) ** 2
         points = 65 if effort < 8000 else 33 if effort < 300_000 else 17
-        last = self.surface.plot
-        on_gpu = last and last.surface.device == "cuda" and device != "cpu"
+        on_gpu = self.surface.on_gpu
 
         def work(ticket: Ticket) -> Iterator[SurfacePlot]:
             # What is never stopped follows a drag: the first stages, or on a GPU all.
@@ -121,28 +105,7 @@ class TreeAndSurface(PageView):
                     yield pictures.surface_plot(surface).prepared()
                     ticket.pause(DRAG_PAUSE if share <= max(spared, 0.03) else 0)
 
-        def show(plot: SurfacePlot) -> None:
-            self.surface.show(plot)
-            count, self.surface.root.visible = len(plot.surface.values), True
-            self.computed.text = f"{count} × {count} points, {ran_on(plot.surface.device)}"
-            self._move_marks()
-
-        if wanted != self._surface_of:
-            self._surface_of = wanted
-            explorer.run("surface", work, show, label="Sharpening the surface")
-        self._move_marks()
-
-    def _move_marks(self) -> None:
-        explorer, plot = self.explorer, self.surface.plot
-        names = plot and (plot.surface.x_axis.name, plot.surface.y_axis.name)
-        if names == (explorer.surface_x, explorer.surface_y):
-            self.surface.show_marks(explorer.marks())
-
-    def _picked(self, x: float, y: float) -> None:
-        assert self.surface.plot
-        surface = self.surface.plot.surface
-        values = {surface.x_axis.name: float(f"{x:.3g}"), surface.y_axis.name: float(f"{y:.3g}")}
-        self.page.attempt("surface", lambda: self.explorer.set_settings(values))
+        self.surface.follow(wanted, work)
 
 
 class ComparisonView(PageView):

@@ -3,10 +3,11 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from phylolens.core import InputError, grammar, io
+from phylolens.core import InputError, grammar
 
 from .. import layout, widgets
-from ..data_controls import example_menu, paste_fold
+from ..aligning.records_fold import records_fold
+from ..data_controls import example_menu
 from ..widgets import control
 from .alignment_view import AlignmentPanel
 from .examples import EXAMPLES
@@ -41,27 +42,7 @@ class GrammarPage:
             widgets.button("Fit time", explorer.fit_time, "Maximum likelihood"),
             messages["picture"],
             self.recipes,
-            layout.fold(
-                "Sequences",
-                self.examples,
-                layout.row(control(explorer, "first"), control(explorer, "second")),
-                explorer.upload(
-                    "Open a sequence file",
-                    io.read_sequences,
-                    explorer.open_sequences,
-                    "data",
-                    "FASTA, Stockholm, Clustal or PHYLIP, plain or gzip.",
-                ),
-                messages["data"],
-                paste_fold(
-                    explorer,
-                    "Sequences",
-                    ">first\nGCGGAU…\n>second\nGCCCGC…",
-                    io.read_sequences,
-                    explorer.open_sequences,
-                ),
-                opened=True,
-            ),
+            records_fold(explorer, self.examples, ">first\nGCGGAU…\n>second\nGCCCGC…"),
             layout.fold(
                 "Model",
                 layout.row(

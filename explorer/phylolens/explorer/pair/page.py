@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from phylolens.core import InputError, io
+from phylolens.core import InputError
 
 from .. import layout, widgets
 from ..aligning.model_panel import ModelPanel
-from ..data_controls import example_menu, paste_fold
+from ..aligning.records_fold import records_fold
+from ..data_controls import example_menu
 from ..jobs import DRAG_PAUSE, Ticket
 from ..plots import AlignmentText, HeatMap, Plot, SurfacePlot
 from ..plots.alignment import AlignmentView
 from ..plots.curves import CurvesView
 from ..plots.graph import GraphView
 from ..plots.heat_map import HeatMapView
-from ..plots.surface import SurfaceView
-from ..state import ran_on
+from ..surface_card import SurfaceCard
 from ..widgets import control
 from . import pictures, reports
 from .examples import EXAMPLES
-from .landscape import Landscape
 from .question import Answer, Question
 
 if TYPE_CHECKING:
@@ -35,8 +34,7 @@ class PairPage:
         self.map = HeatMapView(with_tracks=True, height=440, link=link)
         self.map.sharpen_on_zoom()
         self.text = AlignmentView(link)
-        self.surface = SurfaceView(450, self._picked)
-        self.computed = widgets.Caption(margin=0)
+        self.surface = SurfaceCard(explorer, 450)
         self.details = HeatMapView(), GraphView(), CurvesView(420, log_x=True)
         self.pin = widgets.button(
             "Pin", self._toggle_pin, "Keep this setting to compare others with"
@@ -45,7 +43,6 @@ class PairPage:
         self.model = ModelPanel(explorer)
         self.difference, self.seed = control(explorer, "difference"), control(explorer, "seed")
         self.fold: Any = None
-        self._landscape: Landscape | None = None
         self._drawn: object = None
         self._shown: Answer | None = None
         self._fitted: Answer | None = None
@@ -62,27 +59,7 @@ class PairPage:
             ),
             self.difference,
             messages["picture"],
-            layout.fold(
-                "Sequences",
-                self.examples,
-                layout.row(control(explorer, "first"), control(explorer, "second")),
-                explorer.upload(
-                    "Open a sequence file",
-                    io.read_sequences,
-                    explorer.open_sequences,
-                    "data",
-                    "FASTA, Stockholm, Clustal or PHYLIP, plain or gzip.",
-                ),
-                messages["data"],
-                paste_fold(
-                    explorer,
-                    "Sequences",
-                    ">first\nMKV…\n>second\nMRV…",
-                    io.read_sequences,
-                    explorer.open_sequences,
-                ),
-                opened=True,
-            ),
+            records_fold(explorer, self.examples, ">first\nMKV…\n>second\nMRV…"),
             self.model.fold(),
             layout.fold(
                 "Display",
@@ -95,8 +72,6 @@ class PairPage:
 
     def pictures(self) -> list[Any]:
         explorer = self.explorer
-        axes = [control(explorer, name) for name in ("surface_x", "surface_y")]
-        span = control(explorer, "surface_span", sizing_mode=None, width=70)
         titles = "Transition matrix", "Steps between whole domains", "Likelihood over time"
         cards = (
             layout.card(title, view, width=330)
@@ -120,15 +95,7 @@ class PairPage:
             layout.card("", self.facts),
             layout.flow(
                 layout.card("Match posteriors", self.map, width=520, grow=3),
-                layout.card(
-                    "Likelihood surface",
-                    layout.row(*axes, span),
-                    explorer.messages["surface"],
-                    self.surface,
-                    self.computed,
-                    width=380,
-                    grow=2,
-                ),
+                self.surface.card(width=380),
             ),
             layout.card("Alignment", ranking, self.text),
             self.fold,
@@ -145,16 +112,6 @@ class PairPage:
 
     def _toggle_pin(self) -> None:
         (self.explorer.unpin if self.explorer.pinned else self.explorer.pin)()
-
-    def _picked(self, x: float, y: float) -> None:
-        assert self.surface.plot
-        explorer, surface = self.explorer, self.surface.plot.surface
-        values = {surface.x_axis.name: float(f"{x:.3g}"), surface.y_axis.name: float(f"{y:.3g}")}
-        try:
-            with explorer.one_change():
-                explorer.set_settings(values)
-        except InputError as error:
-            explorer.messages["surface"].say(str(error))
 
     def refresh(self) -> None:
         explorer = self.explorer
@@ -200,8 +157,7 @@ class PairPage:
     def _refresh_surface(self) -> None:
         explorer = self.explorer
         landscape, model = explorer.landscape(), explorer.base_model
-        small, last = len(landscape.x) * len(landscape.y) < 500_000, self.surface.plot
-        on_gpu = last and last.surface.device == "cuda" and landscape.device != "cpu"
+        small, on_gpu = len(landscape.x) * len(landscape.y) < 500_000, self.surface.on_gpu
 
         def work(ticket: Ticket) -> Iterator[SurfacePlot]:
             # What is never stopped follows a drag: a small pair's first stage, or on a GPU all.
@@ -215,22 +171,7 @@ class PairPage:
                 yield pictures.surface_plot(surface, model, []).prepared()
                 ticket.pause(DRAG_PAUSE if len(surface.values) < 9 else 0)
 
-        def show(plot: SurfacePlot) -> None:
-            self.surface.show(plot)
-            points = len(plot.surface.values)
-            self.computed.text = f"{points} × {points} points, {ran_on(plot.surface.device)}"
-            self._move_marks()
-
-        if landscape != self._landscape:
-            self._landscape = landscape
-            explorer.run("surface", work, show, label="Sharpening the surface")
-        self._move_marks()
-
-    def _move_marks(self) -> None:
-        explorer, plot = self.explorer, self.surface.plot
-        names = plot and (plot.surface.x_axis.name, plot.surface.y_axis.name)
-        if names == (explorer.surface_x, explorer.surface_y):
-            self.surface.show_marks(explorer.marks())
+        self.surface.follow(landscape, work)
 
     def _refresh_details(self) -> None:
         answer = self._shown

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
@@ -10,7 +9,6 @@ import param
 
 from phylolens.core import InputError, io, mixdom, training
 from phylolens.core.io.files import name_of
-from phylolens.core.training.groups import TIED_AXES
 from phylolens.core.training.plan import FREEZABLE
 
 from ..aligning.training_data import Data, own_data
@@ -21,66 +19,12 @@ from . import pictures, reports
 from .course import Course, Recipe, follow
 from .examples import example_data
 from .page import TrainingPage
-
-_GROUP_LABELS = {
-    "domain_indels": ("Whole-domain indel rates", ""),
-    "indels": ("Fragment indel rates", "domain types"),
-    "domain_weights": ("Domain weights", ""),
-    "fragment_weights": ("Fragment weights", "domain types"),
-    "extension": ("Extension", "domain types"),
-    "class_weights": ("Class weights", "all types"),
-    "equilibria": ("Residue frequencies", "classes"),
-    "exchangeabilities": ("Exchangeabilities", "classes, but for speed"),
-    "times": ("The pairs' times", ""),
-}
-
-
-def _treatment(name: str) -> Any:
-    label, across = _GROUP_LABELS[name]
-    tied = {"tied": f"Tied across {across}"} if name in TIED_AXES else {}
-    return menu({"fitted": "Fitted", **tied, "frozen": "Frozen"}, label=label)
-
-
-Groups: Any = type("Groups", (param.Parameterized,), {name: _treatment(name) for name in FREEZABLE})
+from .scene import Scene
+from .treatments import Groups
 
 
 def _bundled_name(model: mixdom.Model) -> str:
     return model.alphabet.name.lower()
-
-
-@dataclass(frozen=True)
-class Scene:
-    """A snapshot of what the pictures show."""
-
-    course: Course | None
-    shown: int  # a round
-    model: mixdom.Model  # the one in the portrait
-    trace: str
-    time: float
-    error: float
-
-    def trained(self) -> Course:
-        if self.course is None:
-            raise InputError("nothing is trained yet")
-        return self.course
-
-    def figures(self) -> Figures:
-        model, course = self.model, self.course
-        portrait: Figures = {
-            "lengths": lambda: pictures.length_curves(model),
-            "classes": lambda: pictures.class_logo(model),
-            "data need": lambda: pictures.need_curves(
-                model, self.time, self.error, len(course.corpus) if course else 0
-            ),
-        }
-        if course is None:
-            return portrait
-        truth = course.recipe.data.truth
-        return {
-            "likelihood": lambda: pictures.likelihood_curves(course.run, self.shown),
-            "parameters": lambda: pictures.parameter_curves(course.run, self.trace, truth),
-            **portrait,
-        }
 
 
 class TrainingExplorer(Explorer):
