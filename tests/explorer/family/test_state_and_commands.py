@@ -112,3 +112,22 @@ def test_ancestors_writes_sequences_posteriors_and_a_figure(command, files):
 def test_bad_input_gets_one_line(command, files, arguments, cause):
     status, out, error = command(*arguments)
     assert (status, out, error.count("\n")) == (2, "", 1) and cause in error
+
+
+def test_a_span_prints_only_its_columns(command, files):
+    assert command("ancestors", "rows.fa", "--span", "3-12", "--figure", "part.svg")[0] == 0
+    printed = (files / "part.svg").read_text()
+    assert all(f">{row[2:12]}<" in printed for row in ROWS.values())
+    with pytest.raises(InputError, match="a range in 1-20, not '3-21'"):
+        FamilyExplorer(ROWS, span="3-21").save_figure("part.svg", "alignment")
+
+
+def test_insertions_that_share_columns_bring_a_notice(command, files):
+    rows = {
+        name: "MKV" + "".join("GSPDNE" if name in pair else "------" for pair in ("ae", "bf", "cg"))
+        for name in "abcdefgh"
+    }
+    (files / "stacked.fa").write_text(io.format_alignment(rows))
+    (files / "even.nwk").write_text("(((a:1,b:1):1,(c:1,d:1):1):1,((e:1,f:1):1,(g:1,h:1):1):1);")
+    assert "the root has 21 residues" in command("ancestors", "stacked.fa", "--tree", "even.nwk")[2]
+    assert "the root has" not in command("ancestors", "rows.fa")[2]

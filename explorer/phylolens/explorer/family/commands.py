@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 File = Annotated[Path | None, typer.Argument(help="FASTA, Stockholm, Clustal or PHYLIP.")]
 Example = Annotated[str | None, typer.Option(help="A bundled family, such as globin-family.")]
+Span = Annotated[str, typer.Option(help="The columns to print in the figure, such as 20-110.")]
 GivenTree = Annotated[
     Path | None, typer.Option(help="Newick or NEXUS. By default neighbour joining.")
 ]
@@ -76,6 +77,7 @@ def msa(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
     figure: FigurePath = None,
+    span: Span = "",
 ) -> None:
     """Align a family of sequences, with a confidence for every column."""
     from phylolens.core import io
@@ -106,7 +108,7 @@ def msa(
     if found and columns:
         io.write_whole(columns, reports.column_table(found, aligned))
     if found and figure:
-        _write_figure(figure, found, aligned, None, mask, stamp | {"mask": mask})
+        _write_figure(figure, found, aligned, None, mask, stamp | {"mask": mask}, span=span)
     if as_json:
         terminal.print_json(reports.alignment_summary(aligned, mask))
     else:
@@ -147,6 +149,7 @@ def ancestors(
     node: Annotated[str, typer.Option(help="The figure's ancestor. By default the root.")] = "",
     as_json: AsJson = False,
     figure: FigurePath = None,
+    span: Span = "",
 ) -> None:
     """Reconstruct a family's ancestors. Sequences that are not yet aligned are aligned first."""
     from phylolens.core import io
@@ -170,6 +173,7 @@ def ancestors(
     with terminal.progress("Reconstructing") as progress:
         used = method or suited_method(study.phylogeny(progress), realign=not study.aligning.keep)
         found = study.ancestors(chosen, used, progress)
+        reports.doubt_long_root(found, used)
         marks, stamp = Marks(found), stamp | {"method": used}
         rival = (
             Rival.of(found, study.ancestors(chosen, compare, progress), compare)
@@ -188,6 +192,7 @@ def ancestors(
                 stamp,
                 marks=marks,
                 rival=rival,
+                span=span,
             )
 
     terminal.deliver(text, output, as_json)

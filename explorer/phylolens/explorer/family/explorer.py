@@ -47,7 +47,7 @@ class FamilyExplorer(MixDomExplorer):
     )
     saved = (
         *("keep_alignment", "decoder", "fit_lengths", "method", "rival", "branch_length"),
-        *("colouring", "track", "mask", "node", "first", "second"),
+        *("colouring", "track", "mask", "span", "node", "first", "second"),
     )
 
     keep_alignment = param.Boolean(
@@ -85,6 +85,9 @@ class FamilyExplorer(MixDomExplorer):
         label="Mask below",
         unit="confidence",
         doc="Columns of lower confidence are veiled, and left out of downloaded alignments.",
+    )
+    span = param.String(
+        label="Columns to print", doc="Such as 20-110, to fit a figure on a page. By default all."
     )
     node = param.String(label="Ancestor", doc="The name of an inner node. By default the root.")
     first = param.Selector(label="First", doc="A row for the Pair explorer.")
@@ -135,7 +138,7 @@ class FamilyExplorer(MixDomExplorer):
                 self.param[row].objects, self.param[row].default = names, default
             if len(records) > _MOST_FOR_DEFAULT_METHOD:
                 self.param.update(method=QUICKEST_METHOD, rival=NO_RIVAL)
-            self.param.update(**pair, keep_alignment=is_aligned(records), node="")
+            self.param.update(**pair, keep_alignment=is_aligned(records), node="", span="")
 
     def open_tree(self, tree: Tree | io.Source | None) -> None:
         """Use this tree, or with None go back to neighbour joining."""
@@ -212,7 +215,7 @@ class FamilyExplorer(MixDomExplorer):
     def figures(self) -> Figures:
         found, aligned = self._makers()
         colouring, track, mask, node = self.colouring, self.track, self.mask, self.node
-        other = partial(self.study().ancestors, self.model, self.rival)
+        span, other = self.span, partial(self.study().ancestors, self.model, self.rival)
         method, distilled = self.rival, partial(mixdom.distil, self.model, self.branch_length)
 
         def rival() -> Rival:
@@ -222,7 +225,7 @@ class FamilyExplorer(MixDomExplorer):
             shown = pictures.sheet_of(found(), aligned()), pictures.tracks_of(found(), track)
             ancestor, marks = pictures.ancestor_of(found(), node), Marks(found())
             compared = rival() if method != NO_RIVAL and found().rows else None
-            return SheetPlot(*shown, colouring, mask, ancestor, marks=marks, rival=compared)
+            return SheetPlot(*shown, colouring, mask, ancestor, (), marks, compared, span)
 
         return {
             "alignment": sheet,

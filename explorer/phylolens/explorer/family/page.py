@@ -109,7 +109,7 @@ class FamilyPage:
             ),
             self.model.fold(),
             layout.fold(
-                "More", self.nodes, control(explorer, "track"), control(explorer, "decoder")
+                "More", self.nodes, *(control(explorer, it) for it in ("span", "track", "decoder"))
             ),
         ]
 
@@ -200,6 +200,7 @@ class FamilyPage:
             if rival is None and asked[3] != NO_RIVAL and found.rows:
                 rival = Rival.of(found, by(asked[3]), asked[3])
             study.repeat_notices()
+            reports.doubt_long_root(found, asked[2])
             if last and last[2].sheet.family is found.family:
                 sheet = last[2].sheet
             else:

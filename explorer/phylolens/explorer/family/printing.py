@@ -1,9 +1,12 @@
 """The family's pictures for print. A small family has letters, and a large one only colours."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from phylolens.core.errors import InputError, quoted
 
 from ..plots import Logo
 from ..plots.alignment import monospace_pitch
@@ -36,11 +39,15 @@ class Pages(NamedTuple):
     @classmethod
     def of(cls, plot: "SheetPlot") -> "Pages":
         count, width = plot.sheet.letters.shape
+        start, stop = _spanned(plot.span, width)
         names = 2 + int(np.clip(max(map(len, plot.sheet.tree.names)), *_NAME_LETTERS))
-        starts = range(0, width, _NAMES_AND_COLUMNS - names)
+        starts = range(start, stop, _NAMES_AND_COLUMNS - names)
         if count * len(starts) <= _MOST_LINES:
             return cls(starts, count, True, names)
-        return cls(range(0, width, width), min(count, _OVERVIEW_LINES), False, names)
+        return cls(range(start, stop, stop - start), min(count, _OVERVIEW_LINES), False, names)
+
+    def end_of(self, start: int) -> int:
+        return min(start + self.starts.step, self.starts.stop)
 
     @property
     def columns(self) -> int:
@@ -53,6 +60,15 @@ class Pages(NamedTuple):
     @property
     def inches(self) -> float:
         return _HEAD_INCHES + self.height * _LINE_INCHES
+
+
+def _spanned(span: str, width: int) -> tuple[int, int]:
+    if not span.strip():
+        return 0, width
+    found = re.fullmatch(r"\s*(\d{1,9})\s*(?:-|–|:|\.\.|to)\s*(\d{1,9})\s*", span)
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= width):
+        raise InputError(f"the columns to print must be a range in 1-{width}, not {quoted(span)}")
+    return int(found[1]) - 1, int(found[2])
 
 
 def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
@@ -80,8 +96,8 @@ def _write(axes: "Axes", x: float, y: float, text: str, colour: str = MUTED, **l
 
 
 def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
-    count, width = plot.sheet.letters.shape
-    stop, across = min(start + pages.starts.step, width), pages.columns / pages.starts.step
+    count, width = len(plot.sheet.letters), pages.starts.step
+    stop, across = pages.end_of(start), pages.columns / width
     rows = slice(None, None, count // _MOST_PIXELS + 1)
     columns = slice(start, stop, (stop - start) // _MOST_PIXELS + 1)
     kept, right = plot.kept[columns], (stop - start) * across
@@ -137,13 +153,11 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: f
     axes.add_collection(LineCollection(list(corners), colors=INK, lw=0.6 if down == 1 else 0.25))
     if plot.marks:
         nodes, inserted, first, last, _ = plot.marks.indels
-        within = ((first + last) / 2 - start) / min(pages.starts.step, plot.sheet.family.width)
+        within = ((first + last) / 2 - start) / (pages.end_of(start) - start)
         share = 0.1 + 0.8 * np.clip(within, 0, 1)[:, None]
         places = corners[nodes, 1] * (1 - share) + corners[nodes, 2] * share
         for kind, (_, colour, marker) in enumerate(_EVENTS):
-            x, y = places[
-                (inserted == kind) & (last >= start) & (first < start + pages.starts.step)
-            ].T
+            x, y = places[(inserted == kind) & (last >= start) & (first < pages.end_of(start))].T
             size = 3 if down == 1 else 1.2
             axes.plot(x, y + (0.07 - 0.14 * kind) * size, marker, color=colour, ms=size, mew=0)
     for line, tip in enumerate(tree.tips if down == 1 else []):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from phylolens.core import InputError, family, io
+from phylolens.core.errors import notify
 from phylolens.core.tree import format_newick
 
 from .. import magnitudes
@@ -96,6 +97,17 @@ def alignment_facts(aligned: family.AlignedFamily, least: float) -> list[list[st
         ["Columns", f"{len(confidence):,}", kept],
         ["Confidence", f"{aligned.mean_confidence:.2f}", "mean of residues"],
     ]
+
+
+def doubt_long_root(ancestors: family.Ancestors, method: str) -> None:
+    """A column has one origin, so unrelated insertions that share columns lengthen the root."""
+    tree, lengths = ancestors.tree, ancestors.present.sum(axis=1)
+    root, usual = lengths[tree.root], np.percentile(lengths[tree.tips], 75)
+    if root > max(1.1 * usual, usual + 10) and not family.METHODS[method].realigns:
+        notify(
+            f"the root has {root:,} residues, and most sequences at most {usual:,.0f}: unrelated "
+            "insertions may share columns, which the progressive method would keep apart"
+        )
 
 
 def ancestor_facts(ancestors: family.Ancestors, node: int, shares: np.ndarray) -> list[list[str]]:

@@ -126,6 +126,7 @@ class SheetPlot(Plot):
     picked: Sequence[str] = ()
     marks: Marks | None = None
     rival: Rival | None = None
+    span: str = ""  # the columns to print, such as "20-110"; by default all
     title: str = "Tree and alignment"
 
     @property
