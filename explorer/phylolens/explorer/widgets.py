@@ -39,7 +39,8 @@ class Slider(_Component):
     whole = param.Boolean()
 
     _esm = web("slider.js")
-    _priority_changes: ClassVar[list[str]] = ["value"]  # Panel would hold each back for 50 ms
+    # Panel would hold a change for 50 ms, and its "priority" changes run without the page's lock.
+    _debounce = 0
 
 
 class Checkbox(_Component):
