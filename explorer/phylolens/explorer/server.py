@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 import panel as pn
+from panel.io.resources import LOCAL_DIST
 from panel.io.state import set_curdoc
 from tornado.web import RequestHandler
 
@@ -47,6 +48,9 @@ def show_page(explorer: Any) -> None:
         {{% block contents %}}
         {_header(explorer.key)}<main>{{{{ super() }}}}</main>
         {{% endblock %}}"""
+    # After a restart, reconnecting blanks the page, and by default takes styles from Panel's CDN.
+    document.template_variables["dist_url"] = LOCAL_DIST
+    document.config.update(reconnect_session=False, notify_connection_status=True)
     title = f"{explorer.key.capitalize()} · phylolens"
     pn.panel(explorer).server_doc(document, title=title, location=False)
 
