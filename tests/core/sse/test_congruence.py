@@ -48,6 +48,7 @@ def test_expansions_keep_the_likelihood_and_reduce_back(base, seed, kind, preser
 @given(models(), st.integers(0, 999))
 def test_random_members_twins_and_equal_rates_do_too(base, seed):
     members = [sse.random_congruent(base, seed=seed), sse.trait_dependent_twin(base)]
+    assert sse.reduce(members[0]).reducible
     if sse.equal_rates(base).copies <= 4:
         members.append(equal := sse.equal_rate_expansion(base))
         assert {str(rate) for event, rate in equal.rates.items() if len(event) > 1} == {"r"}

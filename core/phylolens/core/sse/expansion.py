@@ -103,7 +103,10 @@ def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -
     """A random member of the model's class, which stays in it for all parameter values."""
     base, random = reduce(model, structural=True).model, np.random.default_rng(seed)
     most_copies = whole_number("most_copies", most_copies, 1, MAX_RANDOM_COPIES)
-    names = _copy_names(base, {s: int(random.integers(most_copies)) + 1 for s in base.states})
+    copies = random.integers(most_copies, size=len(base.states)) + 1
+    if copies.max() == 1:  # which would be the base itself
+        copies[random.integers(len(copies))] = most_copies
+    names = _copy_names(base, dict(zip(base.states, copies.tolist(), strict=True)))
 
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
         # Sixteenths add up exactly.
