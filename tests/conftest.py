@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from tests import browser as driving
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the test workers fill the cores
+
 # numba reads this once, as it is imported. Device "auto" never takes the simulator.
 if not (
     shutil.which("nvidia-smi") and subprocess.run("nvidia-smi", capture_output=True).returncode == 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from .blas import one_blas_thread
 from .threads import Progress, parallel_map
 
 # The value at a place, and the gradient there. Minus infinity or NaN marks a place to avoid.
@@ -21,6 +22,7 @@ class Peak:
     converged: bool
 
 
+@one_blas_thread()
 def climb(
     objective: Objective,
     start: ArrayLike,

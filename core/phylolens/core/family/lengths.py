@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import ctmc
 from ..arrays import Floats
+from ..compute.blas import one_blas_thread
 from ..compute.threads import Progress, parallel_map
 from ..mixdom import Model
 from ..tree import Tree
@@ -21,6 +22,7 @@ _MOST_STEPS = 40
 _MOST_TIPS_FOR_ALL_COLUMNS, _LEFT_OUT = 200, 0.05
 
 
+@one_blas_thread()
 def fitted_lengths(
     model: Model, tree: Tree, codes: Codes, progress: Progress | None = None
 ) -> tuple[Tree, float]:

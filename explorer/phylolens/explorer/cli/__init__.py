@@ -1,5 +1,6 @@
 """The `phylolens` command. Nothing heavy is imported until a command runs."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -57,6 +58,8 @@ for _entry in EXPLORERS:
 
 
 def main() -> None:
+    # Our own threads fill the cores, and BLAS's would spin against them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with collecting_notices() as notices:
         try:
             app(prog_name="phylolens")
