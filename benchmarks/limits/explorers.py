@@ -7,12 +7,13 @@ import param
 from phylolens.core import InputError, io, sse
 from phylolens.core.tree import random_tree
 from phylolens.explorer import settings, widgets
+from phylolens.explorer.aligning.training_data import MOST_LETTERS
 from phylolens.explorer.catalogue import EXPLORERS
+from phylolens.explorer.cli import app
 from phylolens.explorer.diversification import congruence, explorer, inputs
 from phylolens.explorer.pair.explorer import PairExplorer
 from phylolens.explorer.pair.question import MAX_RANK
 from phylolens.explorer.structure import explorer as structure
-from phylolens.explorer.training import data
 
 from . import Case, case
 
@@ -55,7 +56,27 @@ def long_families(letters):
     return (io.Family(str(k), rows) for k in range(letters // 1_000_000 + 1))
 
 
+def command(words, count):
+    app([*words.split(), str(count)], standalone_mode=False)
+
+
+COMMANDS = [
+    (1025, "points", "align --example dnaj --surface time,indel_scale --json --points"),
+    (1_000_000, "simulated pairs", "simulate --pairs"),
+    (1_000_000, "simulated pairs", "distil --pairs"),
+    (8192, "wide", "histories --example opuntia --width"),
+    (10_000, "starts", "sse fit --example spurs --starts"),
+    (1025, "points", "sse surface --example spurs --points"),
+    (100_000, "trees", "sse experiment --trees"),
+    (10**9, "samples", "groups volumes K3P --samples"),
+]
 CASES = [
+    *(case(limit, unit, partial(command, words)) for limit, unit, words in COMMANDS),
+    Case(
+        "drawn histories",
+        "number of histories",
+        partial(command, "histories --example opuntia --samples", 100_000),
+    ),
     *(
         Case("Each setting's bounds", "must be", partial(every_number, kind))
         for key, kind in KINDS.items()
@@ -63,7 +84,7 @@ CASES = [
     ),
     case(widgets.MAX_UPLOAD_BYTES >> 20, "MiB", lambda n: upload((n - 1 << 20) + 1)),
     case(MAX_RANK, "ranked alignments", lambda n: PairExplorer(rank=n)),
-    case(data.MOST_LETTERS, "letters", lambda n: KINDS["training"](long_families(n))),
+    case(MOST_LETTERS, "letters", lambda n: KINDS["training"](long_families(n))),
     case(inputs.MAX_LABELS, "trait states", diversification),
     case(congruence.MAX_STATES, "states", lambda n: diversification(n).trio()),
     case(

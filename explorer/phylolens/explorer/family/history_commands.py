@@ -36,6 +36,7 @@ def histories(
 
     from phylolens.core import io
     from phylolens.core.family.histories import Histories, composite
+    from phylolens.core.family.histories.composite import checked_draws
     from phylolens.core.tree import format_newick
 
     from ..aligning.arguments import chosen_model
@@ -49,7 +50,9 @@ def histories(
     random = np.random.default_rng(seed)
     with terminal.progress("Summing histories") as progress:
         placed = Study(Aligning(records, chosen, is_aligned(records)), given).phylogeny(progress)
-        found = composite(chosen, Histories(placed), width, progress)
+        prepared = Histories(placed)
+        checked_draws(prepared, samples or 1)
+        found = composite(chosen, prepared, width, progress)
         drawn = [found.best(), *(found.sample(samples, random) if samples else [])]
         names = ["best", *(f"sample{number + 1}" for number in range(samples))]
         rows = {name: history.rows(random) for name, history in zip(names, drawn, strict=True)}

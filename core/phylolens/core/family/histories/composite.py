@@ -19,6 +19,7 @@ from ...errors import InputError, notify
 from ...mixdom import Model
 from ...mixdom.factors import MM
 from ...mixdom.simulation import draw
+from ..placement import MAX_ALIGNMENT_CELLS
 from ..presence import Presence
 from . import beam
 from .residues import drawn_rows
@@ -27,6 +28,7 @@ from .variational import Bound, variational
 
 WIDTH = 128
 MAX_WIDTH = 8_192
+MAX_DRAWS = 100_000
 MAX_WORK = 2e10  # columns × tracks × width × tuples
 _MOST_CANDIDATES = 50_000_000  # in one column
 _DROP = 14.0  # nats below a column's best arc
@@ -102,7 +104,7 @@ class Composite:
         return self._history(first, arcs)
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> list[History]:
-        random, count = np.random.default_rng(seed), whole_number("count", count, 1, 100_000)
+        random, count = np.random.default_rng(seed), checked_draws(self.histories, count)
         here: np.ndarray = random.choice(len(self._first), count, p=self._first)
         first = here
         arcs = []
@@ -141,6 +143,12 @@ class Composite:
             sites.append(np.bincount(column.sites, flow, math.prod(self.model.shape[:2])))
             here = np.bincount(column.targets, flow)
         return np.array(present), np.array(sites)
+
+
+def checked_draws(histories: Histories, count: int) -> int:
+    cells = len(histories.family.tree) * max(histories.family.codes.shape[1], 1)
+    most = min(MAX_DRAWS, max(MAX_ALIGNMENT_CELLS // cells, 1))
+    return whole_number("the number of histories of this family", count, 1, most)
 
 
 def composite(
