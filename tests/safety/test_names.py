@@ -75,7 +75,7 @@ def test_no_name_is_taken_for_mathematics(kind, opening):
     assert export.render(plots("diversification")[:1], kind, {"name": TEX}).startswith(opening)
 
 
-@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("key", [it for it in KEYS if it != "grammar"])  # its table has no names
 def test_no_cell_of_a_table_is_a_formula(key):
     tables = 0
     for name, make in named(key).downloads().values():
@@ -122,8 +122,8 @@ def test_commands_print_names_as_they_are(key, command, tmp_path):
 
 @pytest.mark.browser
 def test_a_page_shows_names_as_they_are(page, server):
-    """All pages are made of the same components, and this one has the most kinds of name."""
-    key = "diversification"
+    """All pages are made of the same components, and this one shows names in the most places."""
+    key = "geometry"
     page.goto(f"{server}/{key}")
     unfold(page, "Export and save")
     upload(page, "Open setup", FILE, TAG)

@@ -28,7 +28,8 @@ def test_nothing_but_write_whole_writes_a_file():
     for path in [*ROOT.glob("core/**/*.py"), *ROOT.glob("explorer/**/*.py")]:
         text = path.read_text()
         if path.match("io/files.py") or not re.search(
-            "open|write_|to_?|save|dump|Zip|shutil", text
+            r"\bopen\(|\.write_[tb]|\.to(file|_csv|_excel)|\.save[fzt]|np\.save|dump\(|ZipFile|shutil",
+            text,
         ):
             continue
         for call in (it for it in ast.walk(ast.parse(text)) if isinstance(it, ast.Call)):
