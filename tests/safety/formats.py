@@ -145,14 +145,14 @@ def setup(key):
 def reopened(key, file):
     """An explorer that takes a setup must be able to save it and to list its exports."""
     explorer = small_explorer(key)
-    before = explorer._setup_text()
+    before = explorer.setup_text()
     try:
         explorer.open_setup(file)
     except Exception:
-        assert explorer._setup_text() == before
+        assert explorer.setup_text() == before
         raise
     explorer.list_exports()
-    return explorer._setup_text()
+    return explorer.setup_text()
 
 
 def saved_as_json(to_document, make, load):

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -20,14 +20,15 @@ from phylolens.core.io import Source, Upload, documents, write_whole
 from phylolens.core.io.files import about, read_bytes
 
 from . import export, handover, layout, settings, widgets
+from .export import ALL_FIGURES
+from .export_fold import Download, ExportFold
 from .jobs import Lane, Request, Ticket, running_loop
 from .plots import Plot
 
 SETUP_FORMAT, SETUP_VERSION = "phylolens-setup", 1
-ALL_FIGURES = "all"
 
 Figures = Mapping[str, Callable[[], Plot]]
-Downloads = Mapping[str, tuple[str, Callable[[], str | bytes]]]
+Downloads = Mapping[str, Download]
 
 
 class Page(Protocol):
@@ -64,7 +65,7 @@ class Explorer(pn.viewable.Viewer):
         self._document: Any = None
         self.page: Any = None
         self._layout: Any = None
-        self._menus: tuple[Any, ...] = ()
+        self._exports: ExportFold | None = None
         self.opened: Any = None  # in a notebook, the explorer that `open_in` made last
         self._below = layout.stack()
         super().__init__(**params)
@@ -112,20 +113,20 @@ class Explorer(pn.viewable.Viewer):
     def save_figure(self, path: str | PathLike[str], figure: str = ALL_FIGURES) -> None:
         """Write one of `figures`, or all. The path ends in .svg, .pdf, .png or .html."""
         self.prepare()
-        write_whole(path, self._figure_maker(figure, Path(path).suffix[1:].lower())())
+        write_whole(path, self.figure_maker(figure, Path(path).suffix[1:].lower())())
 
     def save_setup(self, path: str | PathLike[str]) -> None:
-        write_whole(path, self._setup_text())
+        write_whole(path, self.setup_text())
 
     def open_setup(self, source: Source) -> None:
         """Take the inputs and settings of a saved setup. A damaged one changes nothing."""
-        self._restore(self._read_setup(source))
+        self.restore(self.read_setup(source))
 
-    def _setup_text(self) -> str:
+    def setup_text(self) -> str:
         header = {"format": SETUP_FORMAT, "version": SETUP_VERSION, "explorer": self.key}
         return documents.render({**header, "settings": self.settings(), "data": self.data()})
 
-    def _read_setup(self, source: Source) -> dict[str, Any]:
+    def read_setup(self, source: Source) -> dict[str, Any]:
         with about(source):
             parts = ["explorer", "settings", "data"]
             document = documents.parse(read_bytes(source))
@@ -133,14 +134,14 @@ class Explorer(pn.viewable.Viewer):
             if setup["explorer"] != self.key:
                 raise InputError(f"this setup is for the {quoted(setup['explorer'])} explorer")
             try:
-                type(self)()._restore(setup)
+                type(self)().restore(setup)
             except InputError:
                 raise
             except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
                 raise InputError(f"the setup is damaged ({error!r})") from None
         return setup
 
-    def _restore(self, setup: Mapping[str, Any]) -> None:
+    def restore(self, setup: Mapping[str, Any]) -> None:
         with self.one_change():
             self.set_data(setup["data"])
             self.set_settings(setup["settings"])
@@ -155,7 +156,7 @@ class Explorer(pn.viewable.Viewer):
             self.is_live = was_live
         self.changed()
 
-    def _figure_maker(self, figure: str, kind: str) -> Callable[[], bytes]:
+    def figure_maker(self, figure: str, kind: str) -> Callable[[], bytes]:
         known, parameters = self.figures(), self.stamp()
         if figure not in (*known, ALL_FIGURES):
             raise InputError(f"the figures are {', '.join(known)}, not {quoted(figure)}")
@@ -309,54 +310,9 @@ class Explorer(pn.viewable.Viewer):
         return widgets.UploadButton(received, self.messages[place].say, label=label, help=help)
 
     def list_exports(self) -> None:
-        """Fill the export menus. Call it again if `figures` or `downloads` come to offer others."""
-        with suppress(InputError):
-            offered = [ALL_FIGURES, *self.figures()], list(self.downloads())
-            for menu, options in zip(self._menus, offered, strict=False):
-                if menu.options != options:
-                    chosen = menu.value if menu.value in options else next(iter(options), None)
-                    menu.param.update(options=options, value=chosen)
-
-    def _export_controls(self) -> Any:
-        figure, result = self._menus = widgets.choice("Figure", []), widgets.choice("Result", [])
-        kind = widgets.choice("Format", {it.upper(): it for it in export.FIGURE_FORMATS})
-        self.list_exports()
-
-        def download(prepare: Callable[[], tuple[str, Callable[[], str | bytes]]]) -> None:
-            try:
-                name, make = prepare()
-            except InputError as error:
-                self.messages["export"].say(str(error))
-                return
-            self.run(
-                "export",
-                lambda _: make(),
-                lambda made: self._status.download(name, made),
-                label="Exporting",
-            )
-
-        def chosen_figure() -> tuple[str, Callable[[], bytes]]:
-            name = f"{self.key}-{figure.value}.{kind.value}".replace(" ", "-")
-            return name, self._figure_maker(figure.value, kind.value)
-
-        def setup() -> tuple[str, Callable[[], str]]:
-            text = self._setup_text()
-            return f"{self.key}-setup.json", lambda: text
-
-        return layout.fold(
-            "Export and save",
-            layout.row(figure, kind),
-            widgets.button("Download figure", lambda: download(chosen_figure)),
-            result,
-            widgets.button(
-                "Download result", lambda: download(lambda: self.downloads()[result.value])
-            ),
-            layout.row(
-                widgets.button("Save setup", lambda: download(setup), "The data and every setting"),
-                self.upload("Open setup", self._read_setup, self._restore, "export"),
-            ),
-            self.messages["export"],
-        )
+        """Call it if `figures` or `downloads` come to offer others."""
+        if self._exports:
+            self._exports.match()
 
     def __panel__(self) -> Any:
         if self._layout is None:
@@ -368,7 +324,8 @@ class Explorer(pn.viewable.Viewer):
             self.page = self.page_class(self)
             controls, pictures = self.page.controls(), self.page.pictures()
             top = layout.stack(layout.note(self.introduction), self.messages["setup"], self._status)
-            self._layout = layout.frame([*controls, self._export_controls()], [top, *pictures])
+            self._exports = ExportFold(self, self._status.download)
+            self._layout = layout.frame([*controls, self._exports.fold()], [top, *pictures])
             if self._document:
                 pn.state.onload(self._go_live)
             else:

@@ -16,6 +16,7 @@ from .plots import Plot
 from .plots.style import INK, MUTED
 
 FIGURE_FORMATS = ("svg", "pdf", "png", "html")
+ALL_FIGURES = "all"
 
 _WIDTH_INCHES, _MOST_PIXELS_HIGH = 7.2, 20_000
 _PRINT_STYLE: Any = {
