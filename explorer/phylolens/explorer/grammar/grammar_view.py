@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from phylolens.core import InputError
-
 from .. import layout, widgets
 from ..jobs import Ticket
 from ..plots.alignment import AlignmentView
@@ -63,6 +61,7 @@ class GrammarPanel:
     def _match_winder(self) -> None:
         if self._base is not self.explorer.base:
             self._base = self.explorer.base
+            self.explorer.messages["step"].say()
             self.winder.objects = [control(self.explorer, "steps")]
             self.winder.visible = len(self._base.steps) > 1
 
@@ -70,12 +69,7 @@ class GrammarPanel:
         self.explorer.steps = min(max(row + 1, 1), len(self.explorer.base.steps))
 
     def _add(self) -> None:
-        try:
-            self.explorer.add_step(self.form.step())
-        except InputError as error:
-            self.explorer.messages["step"].say(str(error))
-        else:
-            self.explorer.messages["step"].say()
+        self.explorer.attempt("step", lambda: self.explorer.add_step(self.form.step()))
 
     def refresh(self) -> None:
         explorer = self.explorer
