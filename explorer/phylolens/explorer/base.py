@@ -220,11 +220,6 @@ class Explorer(pn.viewable.Viewer):
             if name in lanes or not lanes:
                 lane.stop()
 
-    async def settled(self) -> None:
-        """Wait until no job is running."""
-        while any(lane.busy for lane in self._lanes.values()):
-            await asyncio.sleep(0.01)
-
     def _on_page(self, change: Callable[[], None]) -> "asyncio.Future[None]":
         """Make a change while holding the page's lock, and send it in one go."""
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
