@@ -82,11 +82,6 @@ def _warm_up() -> None:
     """Load what any first picture needs while the browser is busy with its scripts."""
 
     def load() -> None:
-        from numba.core.compiler_lock import global_compiler_lock
-        from numba.core.registry import cpu_target
-
-        with global_compiler_lock:
-            cpu_target.target_context.refresh()
         import_module("scipy.optimize")
 
     threading.Thread(target=load, daemon=True).start()

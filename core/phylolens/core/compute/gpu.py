@@ -33,8 +33,11 @@ warnings.filterwarnings("ignore", r"(?s).*Grid size \d+ will likely result in GP
 
 def kernel(function: Callable[..., None], **options: Any) -> Any:
     """A CUDA kernel that compiles once per install. All is inlined, so nothing needs linking."""
-    with cached_for(function):
-        return cuda.jit(**_compiler(cache=True, lto=False, **options))(function)
+    compiled = cuda.jit(**_compiler(lto=False, **options))(function)
+    if not config.ENABLE_CUDASIM:
+        with cached_for(function):
+            compiled.enable_caching()
+    return compiled
 
 
 def device_function(function: Callable[..., Any]) -> Any:

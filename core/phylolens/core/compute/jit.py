@@ -4,12 +4,14 @@ import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import overload
 from numba.misc.appdirs import user_cache_dir
 
@@ -46,19 +48,37 @@ def _callable_from_kernels(function: Function, prefer_literal: bool) -> Function
 
 def kernel(function: Function) -> Function:
     """A CPU kernel. It releases the GIL, and compiles once per install."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with cached_for(function):
-        return numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+        compiled._cache = _QuickCache(function)
+    return compiled
+
+
+class _QuickCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all of its compiler, which is a third of a command's time."""
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # a full disk must not cost the result
+            super().save_overload(signature, compiled)
 
 
 @contextmanager
 def cached_for(function: Callable[..., Any]) -> Iterator[None]:
-    """numba notices edits to a kernel's own file only, so the folder's name covers the rest."""
+    """Turn a kernel's cache on in this block. With no folder to write to, it stays off.
+
+    numba notices edits to a kernel's own file only, so the folder's name covers the rest.
+    """
     compiled_module(function.__module__)
     chosen = numba.config.CACHE_DIR
     root = chosen or os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("phylolens", False)
     numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
     try:
-        yield
+        with suppress(RuntimeError):
+            yield
     finally:
         numba.config.CACHE_DIR = chosen
 
