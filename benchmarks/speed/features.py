@@ -1,0 +1,103 @@
+"""Each feature, as a Python user, a terminal and a page ask for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from . import inputs
+
+
+@dataclass(frozen=True)
+class Page:
+    address: str
+    uploads: dict[str, str]  # each button's label, and its file
+    slider: str  # how its label starts
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    size: int  # the usual one
+    unit: str
+    write_input: Callable[[int], None]
+    python: str  # statements, with every area of the core imported
+    command: str
+    page: Page | None = None
+
+
+_PAIR = "x, y = io.read_sequences('in.fasta').values(); "
+_ONE = "(x,) = io.read_sequences('in.fasta').values(); model = hmm.load('secondary-structure'); "
+_TREE = "found = sse.Likelihood(sse.bisse(), io.read_tree('in.nwk'), io.read_traits('in.csv')); "
+_RATES = (0.6, 1.6, 0.7, 1.7, 0.8, 1.8, 0.9)
+
+FEATURES = (
+    Feature(
+        "Pair alignment, time fitted", 300, "residues", inputs.protein_pair,
+        _PAIR + "mixdom.align(mixdom.load('protein'), x, y)",
+        "align in.fasta",
+        Page("pair", {"Open a sequence file": "in.fasta"}, "Time", _RATES),
+    ),
+    Feature(
+        "Multiple alignment", 30, "sequences of 200", inputs.protein_family,
+        "family.align(io.read_sequences('in.fasta'))",
+        "msa in.fasta -o out.fasta",
+        Page("family", {"Open sequences": "in.fasta"}, "All indel rates", _RATES),
+    ),
+    Feature(
+        "Domains and ancestors", 30, "sequences of 200", inputs.protein_family,
+        "family.ancestors(mixdom.load('protein'), io.read_alignment('aligned.fasta')).rows",
+        "ancestors aligned.fasta -o out.fasta",
+        Page("family", {"Open sequences": "aligned.fasta"}, "All indel rates", _RATES),
+    ),
+    Feature(
+        "Training, 10 rounds", 200, "pairs of 200", inputs.aligned_pairs,
+        "training.fit(training.read_corpus('in.sto'), mixdom.load('protein'), "
+        "training.Plan('baum-welch', rounds=10))",
+        "train in.sto --start protein --rounds 10 -o out.json",
+        Page("training", {"Open families": "in.sto"}, "Time of a pair", _RATES),
+    ),
+    Feature(
+        "BiSSE fit", 1000, "tips", inputs.tree_and_trait,
+        _TREE + "found.fit()",
+        "sse fit in.nwk in.csv",
+        Page("diversification", {"Open a tree": "in.nwk", "Open traits": "in.csv"}, "λ", _RATES),
+    ),
+    Feature(
+        "BiSSE, CID-2 and HiSSE compared", 300, "tips", inputs.tree_and_trait,
+        _TREE + "sse.compare(found, [sse.bisse(), sse.cid(), sse.hisse()]).rows()",
+        "sse compare in.nwk in.csv --model BiSSE --model CID-2 --model HiSSE",
+    ),
+    Feature(
+        "Quartet verdict", 10_000, "sites", inputs.quartet,
+        "taxa = list('abcd'); counts = groups.count_patterns(io.read_alignment('in.fasta'), taxa); "
+        "groups.compare_quartets('JC', counts, taxa).verdict",
+        "groups quartet in.fasta",
+        Page(
+            "geometry", {"Open an alignment or counts": "in.fasta"}, "Sites with pattern",
+            (900, 2000, 1100, 2200, 1300, 2400, 1500),
+        ),
+    ),
+    Feature(
+        "Secondary structure", 300, "residues", inputs.protein,
+        _ONE + "model.predict(x)",
+        "hmm predict in.fasta",
+        Page("structure", {"Open a file": "in.fasta"}, "Context", _RATES),
+    ),
+    Feature(
+        "The path of rank 10³⁰", 300, "residues", inputs.protein,
+        _ONE + "hmm.PathIndex(*model.scores(x)).unrank(10**30)",
+        "hmm paths in.fasta --rank 1e30",
+        Page("structure", {"Open a file": "in.fasta"}, "Rank", (1e30, 1e9, 1e28, 1e11, 1e26)),
+    ),
+    Feature(
+        "Evolution, 5 generations", 50, "chains of 200", inputs.labelled_chains,
+        "list(hmm.evolve(hmm.read_chains('in.tsv'), 5))",
+        "hmm evolve in.tsv --generations 5 -o out.json",
+    ),
+    Feature(
+        "RNA alignment by structure", 2500, "cells", inputs.rna_pair,
+        _PAIR + "grammar.align(grammar.load('tkfstack'), x, y).structure",
+        "grammar align in.fasta",
+        Page("grammar", {"Open a sequence file": "in.fasta"}, "Time", (0.2, 0.5, 0.3)),
+    ),
+)  # fmt: skip
