@@ -2,6 +2,7 @@
 
 import errno
 import html
+import logging
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -13,9 +14,11 @@ import panel as pn
 from panel.io.resources import LOCAL_DIST
 from panel.io.state import set_curdoc
 from tornado.web import RequestHandler
+from tornado.websocket import WebSocketClosedError
 
 from phylolens.core import InputError
 
+from . import compile_ahead
 from .catalogue import EXPLORERS, Entry
 from .resources import picture_address, web
 
@@ -81,10 +84,12 @@ def _open(entry: Entry, document: Any) -> None:
 def _warm_up() -> None:
     """Load what any first picture needs while the browser is busy with its scripts."""
 
-    def load() -> None:
-        import_module("scipy.optimize")
+    threading.Thread(target=import_module, args=["scipy.optimize"], daemon=True).start()
 
-    threading.Thread(target=load, daemon=True).start()
+
+def _worth_logging(record: logging.LogRecord) -> bool:
+    """A tab that closes while it is being sent a picture is no fault."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
 
 
 def serve(
@@ -124,8 +129,10 @@ def serve(
     else:
         raise InputError(f"ports {DEFAULT_PORT} to {number} are all in use; choose one with --port")
     url = f"http://{address}:{server.port}/"
+    logging.getLogger("asyncio").addFilter(_worth_logging)
     server.start()
     started(url)
     if browser:
+        compile_ahead.start()
         server.io_loop.run_in_executor(None, webbrowser.open, url + EXPLORERS[0].key)
     server.run_until_shutdown()

@@ -74,13 +74,17 @@ def cached_for(function: Callable[..., Any]) -> Iterator[None]:
     """
     compiled_module(function.__module__)
     chosen = numba.config.CACHE_DIR
-    root = chosen or os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("phylolens", False)
-    numba.config.CACHE_DIR = str(Path(root, _fingerprint(function.__module__)))
+    numba.config.CACHE_DIR = str(cache_root() / _fingerprint(function.__module__))
     try:
         with suppress(RuntimeError):
             yield
     finally:
         numba.config.CACHE_DIR = chosen
+
+
+def cache_root() -> Path:
+    chosen = numba.config.CACHE_DIR or os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen or user_cache_dir("phylolens", False))
 
 
 def compiled_module(name: str) -> None:

@@ -1,5 +1,7 @@
 """The `phylolens` command. Nothing heavy is imported until a command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -60,6 +62,9 @@ for _entry in EXPLORERS:
 def main() -> None:
     # Our own threads fill the cores, and BLAS's would spin against them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # numba makes many long-lived objects, which the collector would walk again and again.
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)
     with collecting_notices() as notices:
         try:
             app(prog_name="phylolens")
