@@ -28,7 +28,7 @@ def drag(page, values, gap):
 def wait_for_time(page, time):
     expected = PairExplorer(time=time).result.log_likelihood
     text = f"{expected:.2f}".replace("-", "−")
-    fact(page, "Log-likelihood").get_by_text(text).wait_for(timeout=120_000)
+    fact(page, "Log-likelihood").get_by_text(text).wait_for(timeout=60_000)
 
 
 def start(browser):

@@ -19,7 +19,7 @@ from phylolens.core.errors import quoted
 from phylolens.core.io import Source, Upload, documents, write_whole
 from phylolens.core.io.files import about, read_bytes
 
-from . import export, handover, layout, settings, widgets
+from . import export, handover, layout, settings, transport, widgets
 from .export import ALL_FIGURES
 from .export_fold import Download, ExportFold
 from .jobs import Lane, Request, Ticket, running_loop
@@ -228,7 +228,9 @@ class Explorer(pn.viewable.Viewer):
             try:
                 with pn.io.hold(self._document) if self._document else nullcontext():
                     change()
-                if self._layout is not None and not self._document:
+                if self._document:
+                    transport.see_delivered(self._document)
+                elif self._layout is not None:
                     pn.io.push_notebook(self._layout)
             except Exception as error:
                 done.set_exception(error)
@@ -344,9 +346,7 @@ class Explorer(pn.viewable.Viewer):
 
     def _go_live(self) -> None:
         if self._document:
-            # Bokeh sends an update as several small frames, and TCP would hold the later ones.
-            for connection in self._document.session_context.session._subscribed_connections:
-                connection._socket.set_nodelay(True)
+            transport.send_promptly(self._document)
         self.is_live = True
         self.refresh()
 
