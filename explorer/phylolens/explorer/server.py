@@ -1,6 +1,7 @@
 """The home page, the frame around each explorer, and the server."""
 
 import errno
+import gc
 import html
 import logging
 import threading
@@ -130,6 +131,9 @@ def serve(
         raise InputError(f"ports {DEFAULT_PORT} to {number} are all in use; choose one with --port")
     url = f"http://{address}:{server.port}/"
     logging.getLogger("asyncio").addFilter(_worth_logging)
+    # Commands collect garbage seldom. Here each drag leaves cycles that hold large arrays.
+    gc.freeze()
+    gc.set_threshold(700, 10, 10)
     server.start()
     started(url)
     if browser:
