@@ -1,6 +1,8 @@
 """However a run is broken up or spread out, it ends on the same bits."""
 
 import itertools
+import os
+import signal
 
 import numpy as np
 import pytest
@@ -73,7 +75,7 @@ def test_threads_one_thread_and_a_cluster_that_loses_a_worker_agree(corpus, monk
 
         def kill_in_mid_pass(share):
             if next(calls) == 2:
-                victim.kill()
+                os.kill(victim.pid, signal.SIGKILL)
 
         with runner(cluster.scheduler_address) as run:
             found = training.fit(corpus, OFF, plan, run=run, progress=kill_in_mid_pass)
