@@ -148,5 +148,6 @@ def edge_rates(
     tolerance: float = TOLERANCE,
 ) -> dict[str, Floats] | None:
     """The inverse of `leaf_probabilities`: each edge's ψ, or None if p is not in the model."""
-    on = tree_model(model, tree, hidden_root_leaf=hidden_root_leaf, leaves=leaves)
-    return membership_on(on, p, tolerance).rates
+    return membership(
+        model, tree, p, hidden_root_leaf=hidden_root_leaf, leaves=leaves, tolerance=tolerance
+    ).rates

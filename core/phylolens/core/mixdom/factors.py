@@ -9,6 +9,7 @@ Reversed in time, with insertions and deletions swapped, the matrix has this sam
 how one recurrence serves both Forward and Backward.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -103,6 +104,13 @@ def write_factors(indels: Indels, time: float, out: Span) -> None:
     out[DEAD_NEXT] = (c * top.no_birth + (1.0 - a) * top.no_orphan) / determinant
     out[DEAD_INSERT] = (c * top.birth + (1.0 - a) * top.orphan) / determinant
     out[TOP_END] = top.no_more
+
+
+@inline
+def log_of(total: Span, factors: Floats) -> float:
+    """A pair's log-probability, from the last point's mass and its binary exponent."""
+    ended = total[0] * factors[TOP_END]
+    return math.log(ended) + total[1] * math.log(2.0) if ended else -math.inf
 
 
 @kernel

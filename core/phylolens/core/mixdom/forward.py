@@ -12,7 +12,7 @@ from ..compute.lanes import WIDTH, align_stack, aligned_empty, as_lanes, span_of
 from ..errors import InputError
 from . import tiles
 from .emissions import Emissions
-from .factors import TOP_END
+from .factors import log_of
 from .model import Model
 from .tiles import Batch, Tiling, checkpoint_at, edge_sizes, exchange, seat, sweep_forward
 
@@ -98,8 +98,7 @@ def run_forward(
     blocks = None if blocks is None else in_lanes(blocks)
     _forward(tiling, tiles.new_batch(tiling), pair, in_lanes(factors), blocks, edges, checkpoints)
     mass, exponent = tiles.final_mass(tiling, edges, factors)
-    ended = mass * factors[TOP_END]
-    log_probability = math.log(ended) + exponent * math.log(2) if ended else -math.inf
+    log_probability = log_of((mass, exponent), factors)
     return Pass(log_probability, tiling, pair, factors, blocks, edges, checkpoints, mass, exponent)
 
 

@@ -13,7 +13,7 @@ from ..compute.gpu import DeviceArray, flat
 from ..compute.jit import inline
 from ..compute.lanes import Span
 from ..compute.threads import Progress
-from .factors import TOP_END, reversal
+from .factors import log_of, reversal
 from .gpu_batches import bytes_needed, put_lattices, shape_of, starts
 from .gpu_wavefront import BOUNDARY, COLUMNS, ROWS, Lattices, Shape, make_sweep
 from .jobs import Jobs
@@ -95,12 +95,6 @@ def _posteriors(jobs: Jobs) -> list[Found]:
         )
         for k, (m, n) in enumerate(extents)
     ]
-
-
-@inline
-def log_of(total: Span, factors: Floats) -> float:
-    ended = total[0] * factors[TOP_END]
-    return math.log(ended) + total[1] * math.log(2.0) if ended > 0.0 else -math.inf
 
 
 @inline

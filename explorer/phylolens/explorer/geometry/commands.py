@@ -50,6 +50,13 @@ def _report(as_json: bool, summary: Mapping[str, Any], *parts: object) -> None:
     sys.stdout.write(terminal.json_text(summary) if as_json else text)
 
 
+def _facts(job: "Job", answer: "Answer") -> str:
+    from . import reports
+
+    fit = reports.fit_facts(answer.fit, answer.misfit_p_value)
+    return terminal.facts_text([["Model", job.model, ""], *fit])
+
+
 def _draw(path: Path | None, job: "Job", answer: "Answer", device: str, *names: str) -> None:
     if path:
         from . import pictures
@@ -89,9 +96,7 @@ def quartet(
     _draw(figure, job, answer, device, "tree", "surface", "slice")
     verdict = f"{reports.sentence(quartets.verdict)}.\n{quartets.explanation}".strip()
     table = reports.quartet_table(quartets, answer.shown)
-    facts = terminal.facts_text(
-        [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
-    )
+    facts = _facts(job, answer)
     summary = reports.quartet_summary(quartets) if as_json else {}
     _report(as_json, summary, verdict, table, facts, reports.edge_table(answer))
 
@@ -126,9 +131,7 @@ def fit(
         io.write_whole(counts, reports.counts_file(answer.fit))
     _draw(figure, job, answer, device)
     verdict = f"{reports.sentence(answer.fit.verdict)}.\n{answer.fit.explanation}"
-    facts = terminal.facts_text(
-        [["Model", job.model, ""], *reports.fit_facts(answer.fit, answer.misfit_p_value)]
-    )
+    facts = _facts(job, answer)
     _report(as_json, reports.fit_summary(answer), verdict, facts, reports.edge_table(answer))
 
 

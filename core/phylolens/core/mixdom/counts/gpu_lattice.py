@@ -16,9 +16,9 @@ from ...compute.gpu import flat
 from ...compute.lanes import Span
 from .. import gpu_passes
 from ..backward import NEGLIGIBLE
-from ..factors import TOP_END, reversal
+from ..factors import TOP_END, log_of, reversal
 from ..gpu_batches import bytes_needed, shape_of
-from ..gpu_passes import MOST_JOBS, Taped, log_of, taped_forward, taped_point
+from ..gpu_passes import MOST_JOBS, Taped, taped_forward, taped_point
 from ..gpu_wavefront import COLUMNS, ROWS, Shape, X, Y, make_sweep
 from ..jobs import Jobs
 from ..model import Model
