@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import browser as driving
+from tests import simulator
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the test workers fill the cores
 
@@ -39,6 +40,7 @@ def gpu(monkeypatch):
 
     interval = sys.getswitchinterval()
     if config.ENABLE_CUDASIM:
+        simulator.mend(monkeypatch)
         monkeypatch.setattr(gpu, "WARP", 4)
         monkeypatch.setattr(gpu, "BLOCK", 8)
         sys.setswitchinterval(1e-4)  # the simulator spins while its threads wait for the GIL
