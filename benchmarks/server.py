@@ -36,7 +36,8 @@ def start(browser):
         page, began = browser.new_page(), time.perf_counter()
         with served(*command) as address:
             page.goto(f"{address}/{path}")
-            page.locator(picture).first.wait_for(timeout=120_000)
+            while not page.locator(picture).count():  # `wait_for` comes to look only twice a second
+                time.sleep(0.02)
             ended = time.perf_counter()
         page.close()
         return ended - began

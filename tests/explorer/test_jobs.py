@@ -1,5 +1,9 @@
 import asyncio
 import threading
+import weakref
+
+import numpy as np
+from bokeh.document import Document
 
 from phylolens.core import InputError
 from phylolens.core.errors import notify
@@ -83,3 +87,16 @@ def test_a_notebook_cell_is_sent_nothing_until_it_is_drawn():
         explorer.close()
 
     asyncio.run(show())
+
+
+def test_a_result_that_was_shown_is_not_kept_by_the_page():
+    explorer, spent = PairExplorer(), []
+    explorer._document = Document()
+    explorer._document.add_next_tick_callback = lambda call: (spent.append(call), call())
+
+    async def show():
+        result = np.zeros(3)
+        await explorer._on_page(result.sort)
+        return weakref.ref(result)
+
+    assert asyncio.run(show())() is None and spent

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -95,6 +96,11 @@ class Explorer(pn.viewable.Viewer):
 
     def prepare(self) -> None:
         """Settle, before a script saves a figure, whatever a live page would have by now."""
+
+    @classmethod
+    def warm_up(cls) -> None:
+        """Load what a first picture needs. A server calls it while the browser builds the page."""
+        import_module("scipy.optimize")
 
     def setting_owners(self) -> dict[str, param.Parameterized]:
         """Where each setting lives."""
@@ -223,11 +229,12 @@ class Explorer(pn.viewable.Viewer):
     def _on_page(self, change: Callable[[], None]) -> "asyncio.Future[None]":
         """Make a change while holding the page's lock, and send it in one go."""
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        pending = [change]  # Bokeh keeps a spent callback in a cycle, which must hold no result
 
         def locked() -> None:
             try:
                 with pn.io.hold(self._document) if self._document else nullcontext():
-                    change()
+                    pending.pop()()
                 if self._document:
                     transport.see_delivered(self._document)
                 elif self._layout is not None:

@@ -1,14 +1,12 @@
 """The home page, the frame around each explorer, and the server."""
 
 import errno
-import gc
 import html
 import logging
 import threading
 import webbrowser
 from collections.abc import Callable
 from functools import cache, partial
-from importlib import import_module
 from typing import Any
 
 import panel as pn
@@ -78,14 +76,12 @@ class _Home(RequestHandler):
 def _open(entry: Entry, document: Any) -> None:
     with set_curdoc(document):
         show_page(entry.load()())
-    _warm_up()
+    _warm_up(entry)
 
 
 @cache
-def _warm_up() -> None:
-    """Load what any first picture needs while the browser is busy with its scripts."""
-
-    threading.Thread(target=import_module, args=["scipy.optimize"], daemon=True).start()
+def _warm_up(entry: Entry) -> None:
+    threading.Thread(target=entry.load().warm_up, daemon=True).start()
 
 
 def _worth_logging(record: logging.LogRecord) -> bool:
@@ -131,9 +127,6 @@ def serve(
         raise InputError(f"ports {DEFAULT_PORT} to {number} are all in use; choose one with --port")
     url = f"http://{address}:{server.port}/"
     logging.getLogger("asyncio").addFilter(_worth_logging)
-    # Commands collect garbage seldom. Here each drag leaves cycles that hold large arrays.
-    gc.freeze()
-    gc.set_threshold(700, 10, 10)
     server.start()
     started(url)
     if browser:

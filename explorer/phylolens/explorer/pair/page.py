@@ -1,7 +1,7 @@
 """The Pair explorer's controls and pictures."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 from phylolens.core import InputError
@@ -11,7 +11,7 @@ from ..aligning.model_panel import ModelPanel
 from ..aligning.records_fold import records_fold
 from ..data_controls import example_menu
 from ..jobs import DRAG_PAUSE, Ticket
-from ..plots import AlignmentText, HeatMap, Plot, SurfacePlot
+from ..plots import AlignmentText, HeatMap, Plot, SurfacePlot, View
 from ..plots.alignment import AlignmentView
 from ..plots.curves import CurvesView
 from ..plots.graph import GraphView
@@ -35,7 +35,7 @@ class PairPage:
         self.map.sharpen_on_zoom()
         self.text = AlignmentView(link)
         self.surface = SurfaceCard(explorer, 450)
-        self.details = HeatMapView(), GraphView(), CurvesView(420, log_x=True)
+        self._inside = layout.stack(gap=8)
         self.pin = widgets.button(
             "Pin", self._toggle_pin, "Keep this setting to compare others with"
         )
@@ -72,15 +72,6 @@ class PairPage:
 
     def pictures(self) -> list[Any]:
         explorer = self.explorer
-        titles = "Transition matrix", "Steps between whole domains", "Likelihood over time"
-        cards = (
-            layout.card(title, view, width=330)
-            for title, view in zip(titles, self.details, strict=True)
-        )
-        key = layout.note(
-            "A state is the domain's fate, then the fragment's (M matched, I inserted, D deleted), "
-            "then the domain type and fragment type."
-        )
         steps = (
             widgets.button("Previous", lambda: explorer.step_rank(-1)),
             widgets.button("Next best", lambda: explorer.step_rank(1)),
@@ -89,7 +80,7 @@ class PairPage:
             button.param.update(sizing_mode=None, width=80, align="center")
         stepper = layout.row(control(explorer, "rank"), *steps).clone(sizing_mode=None, width=380)
         ranking = layout.row(stepper, self.rank_facts, gap=24)
-        self.fold = layout.fold("Inside the model", layout.stack(layout.flow(*cards), key, gap=8))
+        self.fold = layout.fold("Inside the model", self._inside)
         self.fold.param.watch(lambda _: self._refresh_details(), "collapsed")
         return [
             layout.card("", self.facts),
@@ -100,6 +91,19 @@ class PairPage:
             layout.card("Alignment", ranking, self.text),
             self.fold,
         ]
+
+    @cached_property
+    def _details(self) -> tuple[View, ...]:
+        """Made when their fold is first opened, so that the first picture does not wait."""
+        views = HeatMapView(), GraphView(), CurvesView(420, log_x=True)
+        titles = "Transition matrix", "Steps between whole domains", "Likelihood over time"
+        cards = (layout.card(*each, width=330) for each in zip(titles, views, strict=True))
+        key = layout.note(
+            "A state is the domain's fate, then the fragment's (M matched, I inserted, D deleted), "
+            "then the domain type and fragment type."
+        )
+        self._inside.objects = [layout.flow(*cards), key]
+        return views
 
     def _match_controls(self) -> None:
         """Bring the controls that are not parameters into line with the state."""
@@ -185,6 +189,5 @@ class PairPage:
             ticket.pause()
             yield 2, pictures.time_curve(answer, ticket)
 
-        self.explorer.run(
-            "details", work, lambda made: self.details[made[0]].show(made[1]), place="setup"
-        )
+        views = self._details
+        self.explorer.run("details", work, lambda made: views[made[0]].show(made[1]), place="setup")
