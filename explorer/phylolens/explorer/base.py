@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
@@ -64,6 +63,7 @@ class Explorer(pn.viewable.Viewer):
         self._jobs: dict[Lane, list[Any]] = {}
         self._status = widgets.Status(self.stop)
         self._document: Any = None
+        self._early: list[Callable[[], None]] | None = None  # changes made while the page loads
         self.page: Any = None
         self._layout: Any = None
         self._exports: ExportFold | None = None
@@ -96,11 +96,6 @@ class Explorer(pn.viewable.Viewer):
 
     def prepare(self) -> None:
         """Settle, before a script saves a figure, whatever a live page would have by now."""
-
-    @classmethod
-    def warm_up(cls) -> None:
-        """Load what a first picture needs. A server calls it while the browser builds the page."""
-        import_module("scipy.optimize")
 
     def setting_owners(self) -> dict[str, param.Parameterized]:
         """Where each setting lives."""
@@ -244,12 +239,15 @@ class Explorer(pn.viewable.Viewer):
             else:
                 done.set_result(None)
 
-        if self._document is None:
-            locked()
-        elif not self._closed:
-            self._document.add_next_tick_callback(locked)
-        else:
-            done.cancel()
+        def schedule() -> None:
+            if self._closed:
+                done.cancel()
+            elif self._early is not None:
+                self._early.append(schedule)
+            else:
+                self._document.add_next_tick_callback(locked)
+
+        (locked if self._document is None else schedule)()
         return done
 
     def _report(self, lane: Lane, label: str, share: float) -> None:
@@ -331,7 +329,10 @@ class Explorer(pn.viewable.Viewer):
             self._exports = ExportFold(self, self._status.download)
             self._layout = layout.frame([*controls, self._exports.fold()], [top, *pictures])
             if self._document:
-                pn.state.onload(self._go_live)
+                # Work starts while the browser loads the page, but Panel would drop its results.
+                self._early = []
+                self._document.add_next_tick_callback(self._go_live)
+                pn.state.onload(self._loaded)
             else:
                 self._lay_out_cell(layout.paper(self._layout))
         return self._layout
@@ -352,12 +353,20 @@ class Explorer(pn.viewable.Viewer):
             fill()
 
     def _go_live(self) -> None:
-        if self._document:
-            transport.send_promptly(self._document)
         self.is_live = True
         self.refresh()
+
+    def _loaded(self) -> None:
+        transport.send_promptly(self._document)
+        self._release_early()
+
+    def _release_early(self) -> None:
+        early, self._early = self._early or [], None
+        for schedule in early:
+            schedule()
 
     def close(self) -> None:
         """Stop all work for good."""
         self.is_live, self._closed = False, True
         self.stop()
+        self._release_early()

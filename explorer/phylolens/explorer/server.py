@@ -3,10 +3,9 @@
 import errno
 import html
 import logging
-import threading
 import webbrowser
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -76,12 +75,6 @@ class _Home(RequestHandler):
 def _open(entry: Entry, document: Any) -> None:
     with set_curdoc(document):
         show_page(entry.load()())
-    _warm_up(entry)
-
-
-@cache
-def _warm_up(entry: Entry) -> None:
-    threading.Thread(target=entry.load().warm_up, daemon=True).start()
 
 
 def _worth_logging(record: logging.LogRecord) -> bool:

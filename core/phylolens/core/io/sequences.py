@@ -119,12 +119,12 @@ def parse_records(text: str) -> Records:
 
 
 def _fasta(lines: list[str]) -> Records:
-    from Bio.SeqIO.FastaIO import SimpleFastaParser
-
+    """Biopython's parser would add a tenth to a command's imports."""
     # Joining files that were saved on Windows leaves byte order marks inside.
     trimmed = (line.lstrip("\ufeff \t") for line in lines)
     kept = (line for line in trimmed if line and line[0] not in ";#")
-    return [("".join(title.split()[:1]), row) for title, row in SimpleFastaParser(kept)]
+    records = (it.partition("\n") for it in "\n".join(["", *kept]).split("\n>")[1:])
+    return [("".join(title.split()[:1]), "".join(row.split())) for title, _, row in records]
 
 
 def _stockholm(lines: list[str]) -> Records:

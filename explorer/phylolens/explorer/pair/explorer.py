@@ -102,10 +102,6 @@ class PairExplorer(TwoRecordExplorer, MixDomExplorer):
             self.open_model(model)
         self.set_settings(settings)
 
-    @classmethod
-    def warm_up(cls) -> None:
-        pictures.posterior_map(cls().answer(), cls.track, None, False).prepared()
-
     def open_example(self, key: str) -> None:
         self.open_sequences(example_sequences(key), example=key)
 
