@@ -1,8 +1,9 @@
 import pytest
 
 from phylolens.core import InputError, mixdom
-from phylolens.core.tree import parse_newick
-from phylolens.explorer import FamilyExplorer, PairExplorer, handover
+from phylolens.core.io import Upload
+from phylolens.core.tree import format_newick, parse_newick
+from phylolens.explorer import FamilyExplorer, PairExplorer, TrainingExplorer, handover
 
 SEQUENCES = {"a": "MKVLWAAEGHKD", "b": "MKILWEGHRD", "c": "MRVLFAAEGHKE"}
 
@@ -37,5 +38,8 @@ def test_a_family_goes_to_training_and_comes_back_with_the_trained_model():
     back = training.opened
     assert back.model == training.result.model != first.model
     assert back.alignment.rows == first.alignment.rows and back.user_tree is first.user_tree
+    reopened = TrainingExplorer()
+    reopened.open_setup(Upload("setup.json", training.setup_text().encode()))
+    assert format_newick(reopened.source.tree) == format_newick(first.user_tree)
     training.open_in_pair()
     assert training.opened.sequences == SEQUENCES and training.opened.model == back.model

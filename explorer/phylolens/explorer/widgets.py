@@ -146,7 +146,7 @@ class Status(_Component):
     job = param.List(["", 0])  # a label, and the share done or -1
     address = param.String()
 
-    _esm = web("status.js")
+    _esm = web("keyboard.js") + web("status.js")
 
     def __init__(self, stop: Callable[[], None]) -> None:
         super().__init__(margin=0, height=0)

@@ -60,6 +60,17 @@ def test_a_click_on_the_surface_moves_the_sliders_and_a_pin_compares(pair):
     expect(fact(pair, "Time")).to_contain_text("fitted")
 
 
+def test_the_keyboard_clicks_the_surface(pair):
+    expect(pair.get_by_text("points, on the CPU")).to_be_visible()
+    box = pair.get_by_label("Time value")
+    fitted = float(box.input_value())
+    pair.get_by_role("combobox", name="Reach").focus()
+    for key in ["Tab", *["ArrowLeft"] * 8, "Enter"]:
+        pair.keyboard.press(key)
+    expect(fact(pair, "Time")).not_to_contain_text("fitted")
+    assert fitted / 10 < float(box.input_value()) < fitted
+
+
 def test_the_map_and_the_text_are_linked_and_zoom_survives(pair):
     plot = "[...Bokeh.documents[0].all_models].find(m => m.name?.endsWith(':width'))"
     pair.locator(".letters").nth(1).hover(position={"x": 5, "y": 5})

@@ -7,13 +7,13 @@ from itertools import combinations_with_replacement, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bokeh import events, models
+from bokeh import models
 
 from phylolens.core import sse
 from phylolens.core.sse.model import SPECIATION, Event, describe
 
 from ..plots import Plot, View
-from ..plots.base import new_figure, new_source, set_extent, set_ticks
+from ..plots.base import new_figure, new_source, on_click, set_extent, set_ticks
 from ..plots.style import FONT, GREEN, INK, MUTED, ORANGE, RED, RULE, SHADES, short
 
 if TYPE_CHECKING:
@@ -177,10 +177,10 @@ class MatricesView(View):
         plot.text(source=self.sections, anchor="top_center", text_color=MUTED, y_offset=2, **look)
         plot.add_tools(models.HoverTool(renderers=[boxes], tooltips="@tip", visible=False))
         if picked:
-            plot.on_event(events.Tap, self._tapped)
+            on_click(plot, self._clicked, "Choose a rate")
 
-    def _tapped(self, tap: Any) -> None:
-        if self.plot and self.picked and (event := self.plot.event_at(tap.x, tap.y)):
+    def _clicked(self, x: float, y: float) -> None:
+        if self.plot and self.picked and (event := self.plot.event_at(x, y)):
             self.picked(event)
 
     def show(self, plot: RateMatrices) -> None:

@@ -18,6 +18,7 @@ from ..plots.base import (
     new_figure,
     new_legend,
     new_source,
+    on_click,
     set_extent,
     set_label,
     set_palette,
@@ -206,8 +207,8 @@ class RegionView(View):
             models.HoverTool(renderers=[image], tooltips=tips, formatters={"@image": words})
         )
         if dragged:
-            for event in (events.Tap, events.Pan):
-                plot.on_event(event, lambda it: dragged(it.x, it.y))
+            on_click(plot, dragged, "Move the point")
+            plot.on_event(events.Pan, lambda it: dragged(it.x, it.y))
 
     def show(self, plot: RegionPlot) -> None:
         old, self.plot, figure = self.plot, plot, self.root

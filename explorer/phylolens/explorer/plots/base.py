@@ -1,11 +1,11 @@
 """What every kind of plot provides, and the Bokeh habits that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from bokeh import models
+from bokeh import events, models
 from bokeh.plotting import figure
 
 from .style import FONT, INK, RULE, ColourScale
@@ -71,6 +71,14 @@ def new_figure(height: int, tools: str = "", **options: Any) -> Any:
         axis.update(axis_label_text_font=FONT, major_label_text_font=FONT)
         axis.update(axis_label_text_color=INK, major_label_text_color=INK)
     return plot
+
+
+def on_click(plot: Any, clicked: Callable[[float, float], object], effect: str) -> None:
+    """Tell `clicked` where a mouse or the keyboard clicks. `effect` is read out to say why."""
+    plot.on_event(events.Tap, lambda event: clicked(event.x, event.y))
+    label = f"{effect}. The arrow keys move a pointer, and Enter clicks."
+    reachable = {"tabindex": "0", "role": "application", "aria-label": label}
+    plot.html_attributes = reachable | {"data-takes-clicks": ""}
 
 
 def new_source(*columns: str) -> Any:

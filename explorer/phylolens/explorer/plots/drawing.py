@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from bokeh import events, models
+from bokeh import models
 
 from .base import (
     Plot,
@@ -14,6 +14,7 @@ from .base import (
     new_figure,
     new_legend,
     new_source,
+    on_click,
     set_extent,
     set_label,
     set_swatches,
@@ -180,7 +181,7 @@ class DrawingView(View):
         plot.add_tools(hover)
         plot.add_layout(self.legend, "above")
         if picked:
-            plot.on_event(events.Tap, lambda event: picked(complex(event.x, event.y)))
+            on_click(plot, lambda x, y: picked(complex(x, y)), "Choose a part of the drawing")
         self._shown: list[Any] = [None] * 5
 
     def show(self, plot: Drawing) -> None:

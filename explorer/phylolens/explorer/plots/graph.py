@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bokeh import events, models
+from bokeh import models
 
 from phylolens.core.arrays import Floats
 
-from .base import Plot, View, new_figure, new_source
+from .base import Plot, View, new_figure, new_source, on_click
 from .style import FONT, INK, MUTED, RED, category_colours, short
 
 if TYPE_CHECKING:
@@ -179,10 +179,10 @@ class GraphView(View):
             )
         )
         if picked:
-            plot.on_event(events.Tap, self._tapped)
+            on_click(plot, self._clicked, "Choose a state or an arrow")
 
-    def _tapped(self, event: Any) -> None:
-        if self.plot and self.picked and (found := self.plot.picked_at(event.x, event.y)):
+    def _clicked(self, x: float, y: float) -> None:
+        if self.plot and self.picked and (found := self.plot.picked_at(x, y)):
             self.picked(*found)
 
     def show(self, plot: StateGraph) -> None:

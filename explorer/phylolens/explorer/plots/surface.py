@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from bokeh import events, models
+from bokeh import models
 
 from phylolens.core.arrays import Floats
 from phylolens.core.compute.surface import Axis, Surface
@@ -19,6 +19,7 @@ from .base import (
     new_figure,
     new_legend,
     new_source,
+    on_click,
     set_label,
     set_scale,
     set_ticks,
@@ -147,12 +148,12 @@ class SurfaceView(View):
         formatters = {"$x": value, "$y": value}
         plot.add_tools(models.HoverTool(renderers=[image], tooltips=tips, formatters=formatters))
         if picked:
-            plot.on_event(events.Tap, self._tapped)
+            on_click(plot, self._clicked, "Choose a point of the likelihood surface")
 
-    def _tapped(self, event: Any) -> None:
-        if self.plot and self.picked and 0 <= event.x <= 1 and 0 <= event.y <= 1:
+    def _clicked(self, x: float, y: float) -> None:
+        if self.plot and self.picked and 0 <= x <= 1 and 0 <= y <= 1:
             surface = self.plot.surface
-            self.picked(float(surface.x_axis.at(event.x)), float(surface.y_axis.at(event.y)))
+            self.picked(float(surface.x_axis.at(x)), float(surface.y_axis.at(y)))
 
     def show(self, plot: SurfacePlot) -> None:
         self.plot, axes = plot, (plot.surface.x_axis, plot.surface.y_axis)

@@ -93,9 +93,8 @@ class Tracks(Plot):
 
     def draw_legend(self, axes: "Axes") -> None:
         look: Any = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 1.2}
-        axes.legend(
-            loc="lower left", bbox_to_anchor=(0, 1), ncols=4, reverse=True, borderaxespad=0, **look
-        )
+        placing: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
+        axes.legend(ncols=5, reverse=True, **placing, **look)
 
 
 class TrackBand:

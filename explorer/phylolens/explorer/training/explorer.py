@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,6 +11,7 @@ import param
 from phylolens.core import InputError, io, mixdom, training
 from phylolens.core.io.files import name_of
 from phylolens.core.training.plan import FREEZABLE
+from phylolens.core.tree import format_newick, parse_newick
 
 from ..aligning.training_data import Data, own_data
 from ..base import Downloads, Explorer, Figures
@@ -347,6 +349,7 @@ class TrainingExplorer(Explorer):
         return {
             "name": source.name,
             "families": [[it.name, dict(it.rows), it.aligned, it.time] for it in source.families],
+            "tree": source.tree and format_newick(source.tree),
             **{key: model and mixdom.to_document(model) for key, model in models.items()},
         }
 
@@ -359,5 +362,6 @@ class TrainingExplorer(Explorer):
             for name, rows, aligned, time in data["families"]
         )
         name = str(data["name"])
-        self.use_data(Data(name, truth=truth) if truth else own_data(name, families))
+        source = Data(name, truth=truth) if truth else own_data(name, families)
+        self.use_data(replace(source, tree=parse_newick(data["tree"]) if data["tree"] else None))
         self.own_model = own or None
