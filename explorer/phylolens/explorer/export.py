@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phylolens.core import InputError
 from phylolens.core.errors import quoted
@@ -15,10 +15,14 @@ from phylolens.core.version import __version__
 from .plots import Plot
 from .plots.style import INK, MUTED
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FIGURE_FORMATS = ("svg", "pdf", "png", "html")
 ALL_FIGURES = "all"
 
-_WIDTH_INCHES, _MOST_PIXELS_HIGH = 7.2, 20_000
+_WIDTH_INCHES, _HEIGHT_INCHES = 7.2, 9.7  # with the stamp, this fits A4 and Letter
+_DPI, _MOST_PIXELS_HIGH = 300, 20_000
 _PRINT_STYLE: Any = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
@@ -50,23 +54,45 @@ def render(plots: Sequence[Plot], kind: str, parameters: Mapping[str, object]) -
 
 def _printed(plots: Sequence[Plot], kind: str, caption: str) -> bytes:
     import matplotlib
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    out = BytesIO()
+    with _DRAWING, matplotlib.rc_context(_PRINT_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        if kind == "pdf":
+            with PdfPages(out, metadata={"Subject": caption}) as document:
+                for on_one_sheet in _paginated(plots):
+                    document.savefig(_drawn(on_one_sheet, caption), dpi=_DPI)
+        else:
+            figure = _drawn(plots, caption)
+            dpi = min(_DPI, _MOST_PIXELS_HIGH / figure.get_figheight())
+            figure.savefig(out, format=kind, dpi=dpi, metadata={"Description": caption})
+    return out.getvalue()
+
+
+def _paginated(plots: Sequence[Plot]) -> list[list[Plot]]:
+    """A piece that is too tall, and cannot be cut, gets a taller sheet of its own."""
+    sheets: list[list[Plot]] = []
+    for piece in (piece for plot in plots for piece in plot.split(_HEIGHT_INCHES)):
+        if not sheets or sum(it.inches for it in [*sheets[-1], piece]) > _HEIGHT_INCHES:
+            sheets.append([])
+        sheets[-1].append(piece)
+    return sheets
+
+
+def _drawn(plots: Sequence[Plot], caption: str) -> "Figure":
     from matplotlib.figure import Figure
 
     lines = textwrap.wrap(caption, 165)
     heights = [*(plot.inches for plot in plots), 0.1 + 0.1 * len(lines)]
-    with _DRAWING, matplotlib.rc_context(_PRINT_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((_WIDTH_INCHES, sum(heights)), layout="constrained")
-        parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights, hspace=0)
-        *canvases, foot = parts[:, 0]
-        for plot, canvas in zip(plots, canvases, strict=True):
-            canvas.suptitle(plot.title, x=0.01, ha="left", weight="bold", size=9)
-            plot.draw(canvas)
-        foot.text(0.01, 0.5, "\n".join(lines), size=5.5, color=MUTED, va="center")
-        out, key = BytesIO(), "Subject" if kind == "pdf" else "Description"
-        dpi = min(300, _MOST_PIXELS_HIGH / sum(heights))
-        figure.savefig(out, format=kind, dpi=dpi, metadata={key: caption})
-    return out.getvalue()
+    figure = Figure((_WIDTH_INCHES, sum(heights)), layout="constrained")
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights, hspace=0)
+    *canvases, foot = parts[:, 0]
+    for plot, canvas in zip(plots, canvases, strict=True):
+        canvas.suptitle(plot.title, x=0.01, ha="left", weight="bold", size=9)
+        plot.draw(canvas)
+    foot.text(0.01, 0.5, "\n".join(lines), size=5.5, color=MUTED, va="center")
+    return figure
 
 
 def _page(plots: Sequence[Plot], caption: str) -> str:

@@ -11,6 +11,7 @@ from .resources import web
 
 _STYLE = [web("layout.css")]
 _FILL: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": 0, "stylesheets": _STYLE}
+_AS_TALL_AS_ITS_ROW = {"align-self": "stretch", "height": "auto"}
 
 
 def heading(text: str) -> Any:
@@ -35,7 +36,7 @@ def card(title: str, *items: Any, width: int = 0, grow: int = 1) -> Any:
         *([heading(title)] if title else []),
         *map(_shown, items),
         css_classes=["card"],
-        styles={"flex": f"{grow} 1 {width}px", "align-self": "stretch"} if width else {},
+        styles={"flex": f"{grow} 1 {width}px", **_AS_TALL_AS_ITS_ROW} if width else {},
         **_FILL,
     )
 

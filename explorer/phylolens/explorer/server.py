@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import panel as pn
+from bokeh.models import CustomJS
 from panel.io.resources import LOCAL_DIST
 from panel.io.state import set_curdoc
 from tornado.web import RequestHandler
@@ -49,9 +50,9 @@ def show_page(explorer: Any) -> None:
         {{% block contents %}}
         {_header(explorer.key)}<main>{{{{ super() }}}}</main>
         {{% endblock %}}"""
-    # After a restart, reconnecting blanks the page, and by default takes styles from Panel's CDN.
-    document.template_variables["dist_url"] = LOCAL_DIST
-    document.config.update(reconnect_session=False, notify_connection_status=True)
+    document.template_variables["dist_url"] = LOCAL_DIST  # by default, Panel's CDN
+    document.config.update(reconnect_session=False, notify_connection_status=False)
+    document.js_on_event("connection_lost", CustomJS(code=web("lost.js")))
     title = f"{explorer.key.capitalize()} · phylolens"
     pn.panel(explorer).server_doc(document, title=title, location=False)
 

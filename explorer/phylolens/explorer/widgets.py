@@ -180,6 +180,8 @@ class Handshake(_Component):
 
 
 class _Menu(pn.widgets.Select):
+    _debounce = 0  # as for sliders, so that changes arrive in the order they were made
+
     def _init_params(self) -> dict[str, Any]:
         """Panel leaves out a first value of None, even where that is one of the options."""
         return super()._init_params() | {"value": self.value}
@@ -201,7 +203,7 @@ def control(owner: param.Parameterized, name: str, **options: Any) -> Any:
     if isinstance(parameter, param.Boolean):
         return _linked(Checkbox(help=parameter.doc or "", **options), owner, name)
     options = _PLACING | {"stylesheets": _STYLE} | options
-    kind = pn.widgets.Select if isinstance(parameter, param.Selector) else pn.widgets.TextInput
+    kind = _Menu if isinstance(parameter, param.Selector) else pn.widgets.TextInput
     return kind.from_param(parameter, **options)
 
 

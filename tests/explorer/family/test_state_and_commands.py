@@ -131,3 +131,14 @@ def test_insertions_that_share_columns_bring_a_notice(command, files):
     (files / "even.nwk").write_text("(((a:1,b:1):1,(c:1,d:1):1):1,((e:1,f:1):1,(g:1,h:1):1):1);")
     assert "the root has 21 residues" in command("ancestors", "stacked.fa", "--tree", "even.nwk")[2]
     assert "the root has" not in command("ancestors", "rows.fa")[2]
+
+
+def test_a_long_alignment_is_cut_into_pages_that_hold_every_column_once(files):
+    rows = {name: row * 60 for name, row in ROWS.items()}
+    explorer = FamilyExplorer(rows, parse_newick(NEWICK))
+    pieces = explorer.figures()["alignment"]().split(9.7)
+    ends = [map(int, piece.span.split("-")) for piece in pieces]
+    assert [k for first, last in ends for k in range(first, last + 1)] == [*range(1, 1201)]
+    assert len(pieces) > 1 and max(piece.inches for piece in pieces) <= 9.7
+    explorer.save_figure("long.pdf", "alignment")
+    assert (files / "long.pdf").read_bytes().count(b"/MediaBox") == len(pieces)

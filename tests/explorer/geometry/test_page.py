@@ -42,3 +42,13 @@ def test_from_example_8_to_a_quartet_and_to_the_simplex(page, server):
     page.mouse.move(title["x"] + 300, title["y"] + 300, steps=3)
     page.mouse.up()
     expect(page.get_by_text("Not embeddable")).to_be_visible()
+
+    def body():
+        return download(page, "Download figure")
+
+    page.get_by_role("combobox", name="Figure").select_option("solid")
+    page.get_by_role("combobox", name="Format").select_option("PNG")
+    unturned = body()
+    assert body() == unturned
+    page.get_by_role("button", name="Left").click()
+    assert body() != unturned

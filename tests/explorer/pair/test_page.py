@@ -143,3 +143,10 @@ def test_panel_serve_shows_the_same_page(page):
     with served("-m", "panel", "serve", launcher, "--address", "127.0.0.1") as address:
         page.goto(f"{address}/pair")
         expect(fact(page, "Log-likelihood")).to_have_text(shown())
+
+
+def test_a_page_says_when_its_server_has_gone(page):
+    with served() as address:
+        page.goto(f"{address}/pair")
+        expect(fact(page, "Time")).to_contain_text("fitted")
+    expect(page.get_by_role("alert").filter(has_text="reload this page")).to_be_visible()

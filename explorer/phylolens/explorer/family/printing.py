@@ -28,7 +28,7 @@ _EVENTS = ("deletion", DELETION, "v"), ("insertion", INSERTION, "^")
 _LOGO_COLUMNS, _LOGO_INCHES, _MOST_LOGO_LINES = 80, 1.15, 40
 
 
-class Pages(NamedTuple):
+class Blocks(NamedTuple):
     """The blocks that the alignment is wrapped into."""
 
     starts: range
@@ -37,7 +37,7 @@ class Pages(NamedTuple):
     names: int  # the room for them, in letters
 
     @classmethod
-    def of(cls, plot: "SheetPlot") -> "Pages":
+    def of(cls, plot: "SheetPlot") -> "Blocks":
         count, width = plot.sheet.letters.shape
         start, stop = _spanned(plot.span, width)
         names = 2 + int(np.clip(max(map(len, plot.sheet.tree.names)), *_NAME_LETTERS))
@@ -48,6 +48,12 @@ class Pages(NamedTuple):
 
     def end_of(self, start: int) -> int:
         return min(start + self.starts.step, self.starts.stop)
+
+    def spans(self, inches: float) -> list[str]:
+        """The columns of as many blocks as fit that height, and so on to the end."""
+        block = (_HEAD_LINES + self.lines + _FOOT_LINES) * _LINE_INCHES
+        starts = self.starts[:: max(int((inches - _HEAD_INCHES) / block), 1)]
+        return [f"{start + 1}-{min(start + starts.step, self.starts.stop)}" for start in starts]
 
     @property
     def columns(self) -> int:
@@ -75,15 +81,15 @@ def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    pages, width = Pages.of(plot), canvas.bbox.width / canvas.dpi
-    axes = canvas.add_axes((0, 0, 1, 1 - _HEAD_INCHES / pages.inches))
+    blocks, width = Blocks.of(plot), canvas.bbox.width / canvas.dpi
+    axes = canvas.add_axes((0, 0, 1, 1 - _HEAD_INCHES / blocks.inches))
     axes.set_axis_off()
-    for block, start in enumerate(pages.starts):
-        top = block * pages.height / len(pages.starts) + _HEAD_LINES
-        _draw_block(plot, axes, pages, start, top)
-        _draw_tree(plot, axes, pages, start, top)
-    left = -_TREE - pages.names - 2
-    axes.set(xlim=(left, left + width / monospace_pitch(_FONT_SIZE)), ylim=(pages.height, 0))
+    for block, start in enumerate(blocks.starts):
+        top = block * blocks.height / len(blocks.starts) + _HEAD_LINES
+        _draw_block(plot, axes, blocks, start, top)
+        _draw_tree(plot, axes, blocks, start, top)
+    left = -_TREE - blocks.names - 2
+    axes.set(xlim=(left, left + width / monospace_pitch(_FONT_SIZE)), ylim=(blocks.height, 0))
     swatches: list[Any] = [Patch(color=colour, label=label) for label, colour in plot.key.items()]
     for label, colour, marker in _EVENTS if plot.marks else ():
         swatches.append(Line2D([], [], label=label, color=colour, marker=marker, ms=4, lw=0))
@@ -95,15 +101,15 @@ def _write(axes: "Axes", x: float, y: float, text: str, colour: str = MUTED, **l
     axes.text(x, y, text, color=colour, size=_FONT_SIZE, va="center", **look)
 
 
-def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
-    count, width = len(plot.sheet.letters), pages.starts.step
-    stop, across = pages.end_of(start), pages.columns / width
+def _draw_block(plot: "SheetPlot", axes: "Axes", blocks: Blocks, start: int, top: float) -> None:
+    count, width = len(plot.sheet.letters), blocks.starts.step
+    stop, across = blocks.end_of(start), blocks.columns / width
     rows = slice(None, None, count // _MOST_PIXELS + 1)
     columns = slice(start, stop, (stop - start) // _MOST_PIXELS + 1)
     kept, right = plot.kept[columns], (stop - start) * across
     image = plot.image(rows, columns)
     image[:, ~kept] = 255 - (255 - image[:, ~kept]) // 5
-    extent = 0, right, top + pages.lines, top
+    extent = 0, right, top + blocks.lines, top
     axes.imshow(
         image, extent=extent, aspect="auto", interpolation="nearest" if across < 1 else "none"
     )
@@ -119,16 +125,16 @@ def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: 
     ):
         axes.stairs(floor - 1.1 * values[columns], edges, baseline=floor, color=MUTED, **look)
         _write(axes, -1, floor - 0.5, label, ha="right")
-    every = 10 if pages.lettered else 10 ** len(str(width // 16))
+    every = 10 if blocks.lettered else 10 ** len(str(width // 16))
     for column in range(start // every * every + every, stop + 1, every):
         _write(axes, (column - start - 0.5) * across, top - 5.7, str(column), ha="center")
 
-    if pages.lettered:
+    if blocks.lettered:
         lines = [*plot.sheet.rows, *([plot.ancestor.row] if plot.ancestor else [])]
         for line, row in enumerate(lines):
             y = top + line + (0.55 if line < count else 0.9)
             _write(axes, 0, y, row[start:stop], INK, family="monospace")
-    if pages.lettered and plot.rival and plot.ancestor:
+    if blocks.lettered and plot.rival and plot.ancestor:
         y, pairs = (
             top + count + 1.9,
             zip(plot.ancestor.row[start:stop], plot.rival_row[start:stop], strict=True),
@@ -141,35 +147,35 @@ def _draw_block(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: 
                 axes.bar(x + 0.5, 2, 1, y - 1.55, color=colour, alpha=0.5, lw=0)
 
 
-def _draw_tree(plot: "SheetPlot", axes: "Axes", pages: Pages, start: int, top: float) -> None:
+def _draw_tree(plot: "SheetPlot", axes: "Axes", blocks: Blocks, start: int, top: float) -> None:
     """With the insertions and deletions that lie in the block."""
     from matplotlib.collections import LineCollection
 
-    tree, left = plot.sheet.tree, -_TREE - pages.names
-    across, down = _TREE / (tree.depths.max() or 1), pages.lines / len(tree.tips)
+    tree, left = plot.sheet.tree, -_TREE - blocks.names
+    across, down = _TREE / (tree.depths.max() or 1), blocks.lines / len(tree.tips)
     x0, y0, x1, y1 = (tree.branches[name] for name in ("x0", "y0", "x1", "y1"))
     corners = np.stack([[x0, y0], [x0, y1], [x1, y1]]).transpose(2, 0, 1)
     corners = corners * [across, down] + [left, top + down / 2]
     axes.add_collection(LineCollection(list(corners), colors=INK, lw=0.6 if down == 1 else 0.25))
     if plot.marks:
         nodes, inserted, first, last, _ = plot.marks.indels
-        within = ((first + last) / 2 - start) / (pages.end_of(start) - start)
+        within = ((first + last) / 2 - start) / (blocks.end_of(start) - start)
         share = 0.1 + 0.8 * np.clip(within, 0, 1)[:, None]
         places = corners[nodes, 1] * (1 - share) + corners[nodes, 2] * share
         for kind, (_, colour, marker) in enumerate(_EVENTS):
-            x, y = places[(inserted == kind) & (last >= start) & (first < pages.end_of(start))].T
+            x, y = places[(inserted == kind) & (last >= start) & (first < blocks.end_of(start))].T
             size = 3 if down == 1 else 1.2
             axes.plot(x, y + (0.07 - 0.14 * kind) * size, marker, color=colour, ms=size, mew=0)
     for line, tip in enumerate(tree.tips if down == 1 else []):
         name = _shortened(tree.names[tip])
-        _write(axes, 1 - pages.names, top + line + 0.55, name, INK, family="monospace")
+        _write(axes, 1 - blocks.names, top + line + 0.55, name, INK, family="monospace")
     if down == 1:
         ends, ys = corners[tree.tips, -1].T
-        axes.hlines(ys, ends, 0.5 - pages.names, colors=MUTED, lw=0.25, linestyles=":")
-    bar, floor = plot.sheet.scale_bar, top + pages.lines + 0.9
+        axes.hlines(ys, ends, 0.5 - blocks.names, colors=MUTED, lw=0.25, linestyles=":")
+    bar, floor = plot.sheet.scale_bar, top + blocks.lines + 0.9
     axes.plot([left, left + bar * across], [floor] * 2, color=INK, lw=0.6)
     _write(axes, left + bar * across + 0.6, floor, f"{bar:g} subst. per site")
-    if plot.ancestor and pages.lettered:
+    if plot.ancestor and blocks.lettered:
         axes.plot(*corners[plot.ancestor.node, -1], "o", color=RED, ms=3.5)
         _write(axes, -1, floor, _shortened(tree.names[plot.ancestor.node]), RED, ha="right")
 

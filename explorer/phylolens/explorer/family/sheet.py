@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -212,7 +212,11 @@ class SheetPlot(Plot):
 
     @property
     def inches(self) -> float:
-        return printing.Pages.of(self).inches
+        return printing.Blocks.of(self).inches
+
+    def split(self, inches: float) -> Sequence[Plot]:
+        spans = printing.Blocks.of(self).spans(inches)
+        return [replace(self, span=span) for span in spans] or [self]
 
     def view(self) -> "SheetView":
         return SheetView()

@@ -31,6 +31,7 @@ class EmbeddingPage:
         self.sliders = layout.stack(widgets.Caption())
         self.verdict, self.volumes = widgets.Facts(margin=0), widgets.Facts(margin=0)
         self.region, self.solid = RegionView(400, self._dragged), SolidView(452)
+        self.solid.on_turn(partial(setattr, explorer, "angles"))
         self.note = widgets.Caption()
         self.matrix, self.eigenvalues, self.rates = (
             widgets.Table(label=label, tallest=270) for label in ("Matrix", "Eigenvalues", "Rates")

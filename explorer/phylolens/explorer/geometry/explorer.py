@@ -19,6 +19,7 @@ from phylolens.core.io.sequences import checked_alignment
 
 from .. import settings, terminal
 from ..base import Downloads, Explorer, Figures
+from ..plots.solid import ANGLES
 from ..state import device_choice
 from . import pictures, reports, simplex
 from .examples import DEFAULT_EXAMPLE, EXAMPLES, example_data
@@ -78,6 +79,7 @@ class GeometryExplorer(Explorer):
     across = param.Selector(label="Class across", doc="The other classes stay as they are.")
     up = param.Selector(label="Class up", doc="The other classes stay as they are.")
     device = device_choice()
+    angles = param.XYCoordinates(ANGLES, doc="How the exported body is turned, in radians.")
 
     def __init__(
         self, data: ArrayLike | groups.PatternData | io.Source | None = None, **settings: Any
@@ -265,7 +267,7 @@ class GeometryExplorer(Explorer):
         """Those of the present view."""
         if self.view == "embedding":
             point = self.embedding
-            return simplex.makers(point, (self.across, self.up), self.device)
+            return simplex.makers(point, (self.across, self.up), self.device, self.angles)
         question = self.question()
         axes, coordinates = (self.surface_x, self.surface_y), (self.slice_x, self.slice_y)
         choices = axes, coordinates, self.through, self.device

@@ -12,7 +12,7 @@ from phylolens.core import groups
 from phylolens.core.arrays import Floats
 
 from ..plots import ColourScale, HeatMap, Mark, Plot
-from ..plots.solid import Part, Solid, normals
+from ..plots.solid import ANGLES, Part, Solid, normals
 from ..plots.style import BLUE, MUTED
 from .region_plot import RegionPlot, constraint_colours, outline
 
@@ -176,13 +176,16 @@ def matrix_plot(point: groups.Embedding) -> HeatMap:
 
 
 def makers(
-    point: groups.Embedding, axes: tuple[int, int], device: str
+    point: groups.Embedding,
+    axes: tuple[int, int],
+    device: str,
+    angles: tuple[float, float] = ANGLES,
 ) -> dict[str, Callable[[], Plot]]:
     """The figures to export."""
     cut = cut_through(point, axes, device)
-    solid = {"solid": lambda: solid_plot(point, cut)} if has_solid(point.model) else {}
+    solid = {"solid": lambda: replace(solid_plot(point, cut), angles=angles)}
     return {
         "region": lambda: region_plot(point, cut),
-        **solid,
+        **(solid if has_solid(point.model) else {}),
         "matrix": lambda: matrix_plot(point),
     }

@@ -24,6 +24,10 @@ class Plot(ABC):
         """The height of its drawing on a page that is 7.2 inches wide."""
         return 4.0
 
+    def split(self, inches: float) -> Sequence["Plot"]:
+        """The same picture in pieces that are no taller than a page, if it can be cut."""
+        return [self]
+
     def prepared(self) -> Self:
         """Work out now, off the event loop, all that a view will ask for."""
         for name, member in vars(type(self)).items():
@@ -79,6 +83,7 @@ def on_click(plot: Any, clicked: Callable[[float, float], object], effect: str) 
     label = f"{effect}. The arrow keys move a pointer, and Enter clicks."
     reachable = {"tabindex": "0", "role": "application", "aria-label": label}
     plot.html_attributes = reachable | {"data-takes-clicks": ""}
+    plot.styles = plot.styles | {"outline": "none"}  # the pointer shows the focus
 
 
 def new_source(*columns: str) -> Any:

@@ -1,6 +1,6 @@
 """A body in three dimensions, which a drag turns in the browser with no trip to the server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,7 +16,7 @@ from .style import FONT, INK, RED
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
-_ANGLES = 0.85, 0.25  # about the upright axis, then about the level one
+ANGLES = 0.85, 0.25  # about the upright axis, then about the level one
 _CORNERS = [f"{axis}{corner}" for corner in range(4) for axis in "xyz"]
 
 _TURNED = """
@@ -48,6 +48,7 @@ const [right, down] = step ?? [moved * (cb_obj.sx - x), moved * (cb_obj.sy - y)]
 const tilt = Math.max(-1.57, Math.min(1.57, pitch + down))
 angles.data = {angle: [yaw + right, tilt], pointer: [cb_obj.sx ?? 0, cb_obj.sy ?? 0]}
 for (const source of sources) source.change.emit()
+if (step || cb_obj.event_name == "panend") plot.tags = angles.data.angle
 """
 _STEPS = {"Left": (-0.26, 0), "Right": (0.26, 0), "Up": (0, -0.26), "Down": (0, 0.26)}
 
@@ -68,6 +69,7 @@ class Solid(Plot):
     key: Mapping[str, str]
     title: str
     point: Floats
+    angles: tuple[float, float] = ANGLES
 
     @cached_property
     def pieces(self) -> dict[str, Any]:
@@ -86,14 +88,15 @@ class Solid(Plot):
         return 5.0
 
     def view(self) -> "SolidView":
-        return SolidView(560)
+        return SolidView(560, self.angles)
 
     def draw(self, canvas: "SubFigure") -> None:
         from matplotlib.collections import PolyCollection
         from matplotlib.patches import Patch
 
         axes, columns = canvas.subplots(), self.pieces
-        pieces = _turned(np.column_stack([columns[name] for name in _CORNERS]).reshape(-1, 4, 3))
+        corners = np.column_stack([columns[name] for name in _CORNERS])
+        pieces = self._turned(corners.reshape(-1, 4, 3))
         order = np.argsort(
             pieces[:, 0, 2] + pieces[:, 2, 2] - 0.2 * (normals(pieces)[:, 2] < -1e-9)
         )
@@ -101,18 +104,18 @@ class Solid(Plot):
         shapes = list(pieces[order, :, :2])
         axes.add_collection(PolyCollection(shapes, color=list(colours), lw=list(0.6 * widths)))
         for text, place in self.labels.items():
-            x, y, _ = _turned(place)
+            x, y, _ = self._turned(place)
             axes.text(x, y, text, ha="center", va="center")
-        axes.plot(*_turned(self.point)[:2], "o", ms=7, mfc=RED, mec="white")
-        axes.set(xlim=(-1.2, 1.2), ylim=(-0.9, 1.15), aspect=1)
+        axes.plot(*self._turned(self.point)[:2], "o", ms=7, mfc=RED, mec="white")
+        lowest = min(self._turned(place)[1] for place in self.labels.values())
+        axes.set(xlim=(-1.2, 1.2), ylim=(min(lowest - 0.1, -0.9), 1.15), aspect=1)
         axes.set_axis_off()
         handles = [Patch(color=colour, label=label) for label, colour in self.key.items()]
         axes.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
-
-def _turned(points: Floats) -> Floats:
-    (a, c), (b, d) = np.cos(_ANGLES), np.sin(_ANGLES)
-    return points @ np.array([[a, -b, 0], [d * b, d * a, c], [-c * b, -c * a, d]]).T
+    def _turned(self, points: Floats) -> Floats:
+        (a, c), (b, d) = np.cos(self.angles), np.sin(self.angles)
+        return points @ np.array([[a, -b, 0], [d * b, d * a, c], [-c * b, -c * a, d]]).T
 
 
 def normals(quads: Floats) -> Floats:
@@ -129,7 +132,7 @@ def _shaded(quads: Floats, colour: str) -> list[str]:
 
 
 class SolidView(View):
-    def __init__(self, height: int = 420) -> None:
+    def __init__(self, height: int = 420, start: tuple[float, float] = ANGLES) -> None:
         self.plot: Solid | None = None
         plot = self.root = new_figure(height, match_aspect=True)
         plot.update(outline_line_color=None, styles=plot.styles | {"cursor": "grab"})
@@ -137,9 +140,7 @@ class SolidView(View):
         frame = plot.scatter([-1.25, 1.25], [-0.85, 1.15], color=None)
         for span in (plot.x_range, plot.y_range):
             span.update(renderers=[frame], range_padding=0)
-        angles = models.ColumnDataSource(
-            {"angle": list(_ANGLES), "pointer": [0, 0]}, syncable=False
-        )
+        angles = models.ColumnDataSource({"angle": list(start), "pointer": [0, 0]}, syncable=False)
         self.pieces = new_source(*_CORNERS, "colour", "width")
         self.labels, self.point = new_source("x", "y", "z", "text"), new_source("x", "y", "z")
 
@@ -159,10 +160,14 @@ class SolidView(View):
         self.legend.spacing = 5
         plot.add_layout(self.legend, "above")
         sources = [self.pieces, self.labels, self.point]
-        self._turning = {"angles": angles, "sources": sources}
+        self._turning = {"angles": angles, "sources": sources, "plot": plot}
         drag = models.CustomJS(args=self._turning | {"step": None}, code=_TURN)
-        for event in (events.PanStart, events.Pan):
+        for event in (events.PanStart, events.Pan, events.PanEnd):
             plot.js_on_event(event, drag)
+
+    def on_turn(self, turned: Callable[[tuple[float, float]], None]) -> None:
+        """Tell `turned` the angles at which the user leaves the body."""
+        self.root.on_change("tags", lambda attr, old, new: turned((float(new[0]), float(new[1]))))
 
     def buttons(self, stylesheets: list[str]) -> Any:
         """A row that turns the body without a pointer."""

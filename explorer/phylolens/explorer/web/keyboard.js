@@ -27,6 +27,7 @@ function pointerIn(plot) {
   return (step, click) => {
     for (const k of [0, 1]) place[k] = Math.min(Math.max(place[k] + step[k], 0), size[k])
     Object.assign(ring.style, {left: `${place[0]}px`, top: `${place[1]}px`})
+    if (step.some(Boolean)) hint.remove()
     send(surface, "pointermove", place)
     if (click) for (const [type, buttons] of [["pointerdown", 1], ["pointerup", 0]]) send(surface, type, place, buttons)
   }
