@@ -49,7 +49,6 @@ class Checkbox(_Component):
     value = param.Boolean()
     label = param.String()
     help = param.String()
-    disabled = param.Boolean()
 
     _esm = web("checkbox.js")
 

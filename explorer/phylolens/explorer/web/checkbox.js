@@ -3,10 +3,10 @@ export function render({model, el}) {
   const label = el.firstChild, [box, text] = label.children
   box.onchange = () => { model.value = box.checked }
   function show() {
-    Object.assign(box, {checked: model.value, disabled: model.disabled})
+    box.checked = model.value
     text.textContent = model.label
     label.title = model.help
   }
-  model.on(["value", "label", "disabled"], show)
+  model.on(["value", "label"], show)
   show()
 }
