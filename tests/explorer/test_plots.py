@@ -29,6 +29,7 @@ def every_kind():
             np.array([2, 2, 4, 4, -1]), depths, names, "Tree", values=depths / 2, scale=SCALE
         ),
         plots.AlignmentText(AWKWARD, ["AC-T"] * 3, True, [plots.Strip("sure", np.ones(4))]),
+        plots.Captioned(plots.Bars(AWKWARD, [0.9, 0.1, 0], AWKWARD, "Bars", "weight"), AWKWARD[0]),
     ]
 
 
@@ -64,6 +65,6 @@ def test_offline_html_draws_every_kind_and_asks_for_nothing(page, tmp_path):
 
     (tmp_path / "all.html").write_bytes(export.render(every_kind(), "html", {"name": AWKWARD[0]}))
     page.goto((tmp_path / "all.html").as_uri())
-    expect(page.locator(".bk-Figure")).to_have_count(8)
+    expect(page.locator(".bk-Figure")).to_have_count(9)
     expect(page.locator(".names")).to_contain_text(AWKWARD[2])
     assert page.locator("img").count() == 0

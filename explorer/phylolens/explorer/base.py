@@ -266,6 +266,7 @@ class Explorer(pn.viewable.Viewer):
         """A user's own data do not fit in an address, and settings mean little without them."""
         data = self.address_data()
         values = {} if data is None else data | settings.changed(self.setting_owners())
+        self._status.unsaved = data is None
         self._status.address = "?" + urlencode(values) if values else ""
 
     def _read_address(self) -> None:
@@ -292,6 +293,7 @@ class Explorer(pn.viewable.Viewer):
         else:
             self.opened = handover.filled(key, fill)
             self._below.objects = [self.opened] if self._layout else []
+            self.messages["setup"].say(f"The {key.capitalize()} explorer is below.", False)
 
     def read_file(
         self, file: Upload, read: Callable[[Upload], Any], take: Callable[[Any], None], place: str
@@ -326,7 +328,7 @@ class Explorer(pn.viewable.Viewer):
             self.page = self.page_class(self)
             controls, pictures = self.page.controls(), self.page.pictures()
             top = layout.stack(layout.note(self.introduction), self.messages["setup"], self._status)
-            self._exports = ExportFold(self, self._status.download)
+            self._exports = ExportFold(self, self._status)
             self._layout = layout.frame([*controls, self._exports.fold()], [top, *pictures])
             if self._document:
                 # Work starts while the browser loads the page, but Panel would drop its results.
@@ -358,6 +360,7 @@ class Explorer(pn.viewable.Viewer):
 
     def _loaded(self) -> None:
         transport.send_promptly(self._document)
+        self._status.unsaved = self.address_data() is None
         self._release_early()
 
     def _release_early(self) -> None:

@@ -12,7 +12,7 @@ from phylolens.core import InputError
 from phylolens.core.errors import quoted
 from phylolens.core.version import __version__
 
-from .plots import Plot
+from .plots import Captioned, Plot
 from .plots.style import INK, MUTED
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _paginated(plots: Sequence[Plot]) -> list[list[Plot]]:
 def _drawn(plots: Sequence[Plot], caption: str) -> "Figure":
     from matplotlib.figure import Figure
 
-    lines = textwrap.wrap(caption, 165)
+    lines = textwrap.wrap(caption, 158)
     heights = [*(plot.inches for plot in plots), 0.1 + 0.1 * len(lines)]
     figure = Figure((_WIDTH_INCHES, sum(heights)), layout="constrained")
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights, hspace=0)
@@ -100,14 +100,15 @@ def _page(plots: Sequence[Plot], caption: str) -> str:
     from bokeh.resources import Resources
 
     sections = []
-    for number, plot in enumerate(plots):
+    for number, item in enumerate(plots):
+        plot, words = (item.plot, item.caption) if isinstance(item, Captioned) else (item, "")
         if script := plot.script(f"document.getElementById('plot{number}')"):
             parts = [f"<div id='plot{number}'></div><script type='module'>", script, "</script>"]
         else:
             view = plot.view()
             view.show(plot)
             parts = list(components(view.root))
-        sections += [f"<h3>{html.escape(plot.title)}</h3>", *parts]
+        sections += [f"<h3>{html.escape(plot.title)}</h3>", *parts, f"<p>{html.escape(words)}</p>"]
     return "\n".join(
         [
             f"<!DOCTYPE html><meta charset='utf-8'><title>{html.escape(plots[0].title)}</title>",

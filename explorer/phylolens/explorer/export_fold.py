@@ -17,8 +17,8 @@ Download = tuple[str, Callable[[], str | bytes]]  # a file's name, and the maker
 
 
 class ExportFold:
-    def __init__(self, explorer: "Explorer", send: Callable[[str, str | bytes], None]) -> None:
-        self.explorer, self._send = explorer, send
+    def __init__(self, explorer: "Explorer", status: widgets.Status) -> None:
+        self.explorer, self._status = explorer, status
         self._figure, self._result = widgets.choice("Figure", []), widgets.choice("Result", [])
         self._kind = widgets.choice("Format", {it.upper(): it for it in FIGURE_FORMATS})
         self.match()
@@ -53,7 +53,8 @@ class ExportFold:
                     menu.param.update(options=options, value=chosen)
 
     def _download(self, name: str, make: Callable[[], str | bytes]) -> None:
-        self.explorer.run("export", lambda _: make(), partial(self._send, name), label="Exporting")
+        send = partial(self._status.download, name)
+        self.explorer.run("export", lambda _: make(), send, label="Exporting")
 
     def _chosen_figure(self) -> Download:
         figure, kind = self._figure.value, self._kind.value
@@ -61,5 +62,5 @@ class ExportFold:
         return name, self.explorer.figure_maker(figure, kind)
 
     def _setup(self) -> Download:
-        text = self.explorer.setup_text()
+        text, self._status.unsaved = self.explorer.setup_text(), False
         return f"{self.explorer.key}-setup.json", lambda: text

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Any
 
 import param
@@ -17,7 +18,8 @@ def apply(owners: Owners, values: Mapping[str, Any]) -> None:
     updates: dict[param.Parameterized, dict[str, Any]] = defaultdict(dict)
     for name, value in values.items():
         if name not in owners:
-            raise InputError(f"there is no setting {quoted(name)}")
+            close = ", ".join(get_close_matches(str(name), list(owners), 4, 0.5))
+            raise InputError(f"there is no setting {quoted(name)}" + (close and f"; try {close}"))
         _check(owners[name].param[name], value)
         updates[owners[name]][name] = value
     for owner, update in updates.items():

@@ -16,7 +16,7 @@ from phylolens.core.version import __version__
 if TYPE_CHECKING:
     from .plots import Plot
 
-_NUMBER = re.compile(r"[-+−–∞\d.,e%]*")
+_NUMBER = re.compile(r"[-+−–∞<\d.,e%]*")
 
 
 def assignments(texts: Iterable[str] | None) -> dict[str, float]:

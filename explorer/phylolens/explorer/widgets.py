@@ -144,6 +144,7 @@ class Status(_Component):
 
     job = param.List(["", 0])  # a label, and the share done or -1
     address = param.String()
+    unsaved = param.Boolean()  # whether leaving the page would lose the user's own data
 
     _esm = web("keyboard.js") + web("status.js")
 

@@ -28,7 +28,7 @@ def test_a_user_drags_a_rate_then_brings_data(page, server):
     before = tree.screenshot()
     type_value(page, "q open→spurred", 0.5)
     wanted = fixed(DiversificationExplorer(q_open_spurred=0.5).result.log_likelihood)
-    expect(fact(page, "Log-likelihood")).to_have_text(wanted)
+    expect(fact(page, "Log-likelihood")).to_have_text(f"{wanted}not fitted")
     expect(page).to_have_url(re.compile(r"\?example=spurs&q_open_spurred=0.5$"))
     assert tree.screenshot() != before
 

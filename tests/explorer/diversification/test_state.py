@@ -5,9 +5,10 @@ import dendropy
 import numpy as np
 import pytest
 
-from phylolens.core import InputError, io, sse
+from phylolens.core import InputError, Notice, io, sse
 from phylolens.core.tree import parse_newick
 from phylolens.explorer import DiversificationExplorer
+from phylolens.explorer.diversification.inputs import Data
 from phylolens.explorer.diversification.reports import fixed
 
 TREE = parse_newick("(((a:1,b:1):1,'=c':2):1,(d:2.5,e:2.5):0.5);")
@@ -20,6 +21,29 @@ def test_the_result_follows_parameters_set_from_python():
     wanted = sse.Likelihood(explorer.base_model, TREE, TRAITS, root="equal", sampling=[1, 0.5])
     assert explorer.result.log_likelihood == wanted(lambda_night=0.9)
     assert explorer.fit().log_likelihood == pytest.approx(explorer.result.log_likelihood)
+
+
+def test_sampling_fractions_stay_with_their_tree():
+    explorer = DiversificationExplorer(TREE, sampling=0.6)
+    explorer.open_data(Data.read(TREE, TRAITS))
+    assert explorer.likelihood.fractions.tolist() == [0.6, 0.6]
+    explorer.knobs.sampling_night = 0.3
+    explorer.open_data(Data.read(TREE, TRAITS))
+    assert explorer.likelihood.fractions.tolist() == [0.6, 0.3]
+    with pytest.warns(Notice, match="for another trait"):
+        explorer.open_data(Data.read(TREE, TRAITS | {"a": "night"}))
+    assert explorer.likelihood.fractions.tolist() == [0.4, 0.4]
+    with pytest.warns(Notice, match="other species"):
+        explorer.open_data(Data.read(parse_newick("((a:1,b:1):1,z:2);")))
+    assert explorer.likelihood.fractions.tolist() == [1]
+
+
+def test_a_widget_fits_the_data_that_it_is_given():
+    explorer = DiversificationExplorer(TREE, TRAITS)
+    start = explorer.likelihood()
+    explorer.__panel__()
+    assert explorer.likelihood() == pytest.approx(explorer.present_fit.log_likelihood)
+    assert explorer.likelihood() > start
 
 
 def test_blocks_stay_in_view_while_a_drag_breaks_them():

@@ -75,3 +75,11 @@ def test_every_download_is_made_and_names_stay_text(tmp_path):
     explorer.save_figure(tmp_path / "tree.html", "tree")
     page = (tmp_path / "tree.html").read_text()
     assert "<b>a</b>" not in page and "static/extensions" not in page
+
+
+def test_taxa_can_be_named_at_once():
+    rows = dict.fromkeys("abcde", "ACGT") | {"b": "ACGA"}
+    assert GeometryExplorer(rows, taxa=["e", "b", "a", "c"]).taxa == ("e", "b", "a", "c")
+    assert GeometryExplorer(rows, taxa=["d", "a", "b"]).taxa == ("d", "a", "b")
+    with pytest.raises(InputError, match="three or four different names"):
+        GeometryExplorer(rows, taxa=["a", "a", "b"])

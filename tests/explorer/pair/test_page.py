@@ -150,3 +150,10 @@ def test_a_page_says_when_its_server_has_gone(page):
         page.goto(f"{address}/pair")
         expect(fact(page, "Time")).to_contain_text("fitted")
     expect(page.get_by_role("alert").filter(has_text="reload this page")).to_be_visible()
+
+
+def test_leaving_asks_first_if_it_would_lose_ones_own_data(pair):
+    would_ask = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    assert not pair.evaluate(would_ask)
+    upload(pair, "Open a sequence file", "mine.fa", ">a\nMKVLWAAEGHKD\n>b\nMKILWEGHRD\n")
+    pair.wait_for_function(would_ask, polling=50)

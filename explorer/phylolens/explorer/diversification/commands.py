@@ -176,7 +176,7 @@ def compare(
     if figure:
         from . import pictures
 
-        stamp = {key: options[key] for key in ("sampling", "root", "survival")}
+        stamp = {"sampling": sampling or 1, "root": root, "condition_on_survival": survival}
         terminal.write_figure(figure, [pictures.comparison_plot(table)], stamp)
     if as_json:
         pairs = zip(table.rows(), table.entries, strict=True)
@@ -217,7 +217,7 @@ def twin(
     if figure:
         from . import pictures
 
-        plots = [*pictures.trio_graphs(trio, trio.twin), pictures.nudge_curve(trio, 1, rows[2][2])]
+        plots = [*pictures.captioned_trio(trio, 1), pictures.nudge_curve(trio, 1, rows[2][2])]
         terminal.write_figure(figure, plots, _stamp(trio.likelihood))
     if as_json:
         record = {

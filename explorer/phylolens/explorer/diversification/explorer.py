@@ -10,7 +10,7 @@ import param
 
 from phylolens.core import InputError, io, sse
 from phylolens.core.compute.surface import Axis, Surface
-from phylolens.core.errors import collecting_notices, quoted
+from phylolens.core.errors import collecting_notices, notify, quoted
 from phylolens.core.io.traits import TraitTable
 from phylolens.core.sse.comparison import CRITERIA
 from phylolens.core.sse.files import from_document, to_document
@@ -26,7 +26,7 @@ from . import exports, inputs
 from .congruence import NUDGES, Trio
 from .examples import EXAMPLES, example_data
 from .inputs import Data, TraitSource, TreeSource
-from .knobs import Knobs, knobs_for, symbol
+from .knobs import Knobs, knobs_for, overall, symbol
 from .page import DiversificationPage
 from .pictures import COLOURINGS
 from .reports import Intervals
@@ -132,18 +132,35 @@ class DiversificationExplorer(Explorer):
     def open_example(self, key: str) -> None:
         data = Data.read(*example_data(key))
         with self.one_change():
-            self.open_data(data, EXAMPLES[key].model())
+            self._adopt(data, EXAMPLES[key].model(), {})
             self.example, self.model_name = key, EXAMPLES[key].model_name
 
     def open_data(self, data: Data, model: sse.Model | io.Source | None = None) -> None:
         """Take `Data.read(tree, traits)`, by default with the usual model for its trait."""
-        self._adopt(data, model or data.usual_model(), keep_sampling=False)
+        self._adopt(data, model or data.usual_model(), self._sampling_for(data))
+
+    def _sampling_for(self, data: Data) -> dict[str, float]:
+        """Fractions describe a tree, so they outlast a change of trait but not one of species."""
+        if not hasattr(self, "inputs") or set((present := self._fractions()).values()) == {1}:
+            return {}
+        if data.species != self.inputs.species:
+            notify("these are other species, so the sampling fractions are 1 again")
+            return {}
+        if data.traits == self.inputs.traits:
+            return present
+        share = overall(self.knobs.sampled_by_name())
+        if len(set(self.knobs.sampled_by_name().values())) > 1:
+            notify(f"the sampling fractions were for another trait, so all are now {share:g}")
+        return {"sampling": share}
+
+    def _fractions(self) -> dict[str, float]:
+        return self._sampling | self.knobs.sampled_by_name()
 
     def open_model(self, model: sse.Model | io.Source) -> None:
         """A named model takes over the present values, if it has no other parameters."""
-        self._adopt(self.inputs, model, keep_sampling=True)
+        self._adopt(self.inputs, model, self._fractions())
 
-    def _adopt(self, data: Data, source: sse.Model | io.Source, keep_sampling: bool) -> None:
+    def _adopt(self, data: Data, source: sse.Model | io.Source, sampling: dict[str, float]) -> None:
         """Nothing changes unless the model and the data go together."""
         model = source if isinstance(source, sse.Model) else data.model(source)
         name = model.name if isinstance(source, str) and model.name in sse.names() else None
@@ -152,17 +169,14 @@ class DiversificationExplorer(Explorer):
             limits = f"{MAX_STATES} states and {MAX_PARAMETERS:,} parameters"
             raise InputError(f"the page takes up to {limits}, and {model.name} has {found}")
         likelihood = data.likelihood(model)
-        sampling: dict[str, float] = {}
-        if keep_sampling:
-            present = {it: getattr(self.knobs, it) for it in self.knobs.fractions.values()}
-            sampling = self._sampling | present
+        same_data = data is getattr(self, "inputs", None)
         knobs = knobs_for(model, data, sampling, self.saved)
-        if keep_sampling and name and set(knobs.rates) <= set(self.knobs.rates):
+        if same_data and name and set(knobs.rates) <= set(self.knobs.rates):
             knobs.param.update({it: getattr(self.knobs, it) for it in knobs.rates})
         with self.one_change():
             self.inputs, self.base_model, self.model_name, self.knobs = data, model, name, knobs
             self._sampling = sampling if set(sampling.values()) != {1} else {}
-            self.example = self.example if keep_sampling else None
+            self.example = self.example if same_data else None
             self._likelihood, self._axes = ((), likelihood), {}
             self._lumpable: Partition | None = None
             knobs.param.watch(self.changed, [*knobs.rates, *knobs.fractions.values()], precedence=1)
@@ -175,7 +189,7 @@ class DiversificationExplorer(Explorer):
             self.param.update({it: self.param[it].default for it in ("surface_x", "surface_y")})
             # More tips make a narrower peak.
             reach = 3 - bisect((100, 1500, 5000), len(data.tree.splits))
-            self._offer("surface_span", self.param.surface_span.get_range(), reach, keep_sampling)
+            self._offer("surface_span", self.param.surface_span.get_range(), reach, same_data)
             self._offer("nudged", exports.nudge_menu(likelihood), 0, keep=False)
             self.param.update(blocks="", nudge=1.0)
 
@@ -334,7 +348,7 @@ class DiversificationExplorer(Explorer):
 
     def stamp(self) -> Mapping[str, object]:
         options = {"root": self.root, "condition_on_survival": self.condition_on_survival}
-        sampling = {name: getattr(self.knobs, name) for name in self.knobs.fractions.values()}
+        sampling = self.knobs.sampled_by_name()
         data = {"data": f"simulated ({self.example})"} if self.example else {}
         return {**data, "model": self.base_model.name, **self.knobs.values(), **sampling, **options}
 
@@ -353,7 +367,7 @@ class DiversificationExplorer(Explorer):
         if name := values.get("model"):
             if name not in sse.names():  # never a path
                 raise InputError(f"there is no model named {quoted(name)}")
-            self._adopt(self.inputs, name, keep_sampling=True)
+            self._adopt(self.inputs, name, self._fractions())
             self.knobs.param.update(self.base_model.parameters)
 
     def data(self) -> dict[str, Any]:
@@ -374,7 +388,7 @@ class DiversificationExplorer(Explorer):
             found = Data.read(parse_newick(data["tree"]), table)
         model = from_document(data["model"])
         is_named = model.name in inputs.suitable_models(found) and found.model(model.name) == model
-        self.open_data(found, model.name if is_named else model)
+        self._adopt(found, model.name if is_named else model, {})
         options, fits = {key: data["fitted"][key] for key in self._options()}, {}
         for saved in data["fits"]:
             fitted = found.likelihood(from_document(saved["model"]), **options)

@@ -10,7 +10,7 @@ from phylolens.core.sse.files import to_document
 from phylolens.core.sse.model import describe
 
 from ..base import Downloads, Figures
-from ..plots import Plot
+from ..plots import Captioned, Plot
 from ..tables import surface_table
 from . import pictures, reports
 from .congruence import MAX_STATES
@@ -32,9 +32,16 @@ def nudge_menu(likelihood: sse.Likelihood) -> dict[str, int]:
 def figures(explorer: "DiversificationExplorer") -> Figures:
     likelihood, verdict, colouring = explorer.likelihood, explorer.verdict(), explorer.colouring
     model, device, factor = likelihood.model, explorer.device, explorer.nudge
+
+    def states() -> Plot:
+        graph = pictures.state_graph(model, verdict)
+        found = f"Log-likelihood {reports.fixed(likelihood(), 6)}; {reports.character(model)}."
+        lumping = " ".join(reports.lumping(model, verdict))
+        return Captioned(graph, f"{found} {lumping}. {pictures.graph_key(graph)}")
+
     makers: dict[str, Callable[[], Plot]] = {
         "tree": lambda: pictures.tree_plot(likelihood, likelihood.ancestral_states(), colouring),
-        "states": lambda: pictures.state_graph(model, verdict),
+        "states": states,
         "matrices": lambda: RateMatrices(model, verdict),
     }
     if len(model.parameters) > 1:
@@ -44,7 +51,7 @@ def figures(explorer: "DiversificationExplorer") -> Figures:
         )
     if len(model.states) <= MAX_STATES:
         trio = explorer.trio()
-        graphs = cache(lambda: pictures.trio_graphs(trio, trio.nudged(factor)[0]))
+        graphs = cache(lambda: pictures.captioned_trio(trio, factor))
         makers["irreducible form"] = lambda: graphs()[1]
         makers["twin"] = lambda: graphs()[2]
         makers["nudge"] = lambda: pictures.nudge_curve(trio, factor, trio.nudged(factor)[1])

@@ -53,6 +53,10 @@ class Data:
         return cls(given, dated, table, column, by_tip, labels)
 
     @property
+    def species(self) -> set[str]:
+        return set(self.tree.tree.tip_names)
+
+    @property
     def split_rate(self) -> float:
         return len(self.tree.splits) / self.tree.length
 

@@ -26,6 +26,9 @@ class Knobs(param.Parameterized):
     def values(self) -> dict[str, float]:
         return {name: float(getattr(self, name)) for name in self.rates}
 
+    def sampled_by_name(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in self.fractions.values()}
+
     def sampled(self) -> dict[str, float]:
         return {label: float(getattr(self, name)) for label, name in self.fractions.items()}
 
@@ -78,9 +81,9 @@ def knobs_for(
             doc="The share of the living species in this state that are in the tree.",
         )
     kind = type("Knobs", (Knobs,), {**declared, "rates": rates, "fractions": fractions})
-    return kind(**{name: sampling.get(name, _overall(sampling)) for name in fractions.values()})
+    return kind(**{name: sampling.get(name, overall(sampling)) for name in fractions.values()})
 
 
-def _overall(sampling: Mapping[str, float]) -> float:
+def overall(sampling: Mapping[str, float]) -> float:
     """For a fraction that has had no slider yet, as on going from BiSSE to MiSSE."""
     return float(f"{harmonic_mean(list(sampling.values()) or [1.0]):.4g}")

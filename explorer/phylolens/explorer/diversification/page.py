@@ -45,7 +45,7 @@ class DiversificationPage:
         self.sliders, self.fractions = layout.stack(), layout.stack()
         self._view = cache(lambda name: _VIEWS[name](self))
         self._knobs: Knobs | None = None
-        self._matching = False
+        self._matching, self._is_new = False, True
         # What the user has opened, which may still be waiting for its partner.
         self._tree: Tree | None = None
         self._table: TraitTable | None = None
@@ -245,6 +245,11 @@ class DiversificationPage:
             explorer.messages["fit"].say()
             explorer.list_exports()
         self._match_controls()
+        if self._is_new:
+            self._is_new = False
+            untouched = explorer.knobs.values() == explorer.base_model.parameters
+            if untouched and explorer.model_name and not (explorer.example or explorer.fits):
+                self._fit_unasked()  # files from Python, as if they had been opened here
         view = self._view(explorer.view)
         likelihood, fit = explorer.likelihood, explorer.present_fit
         draw = view.follow(likelihood)

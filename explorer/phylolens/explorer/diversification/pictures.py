@@ -14,11 +14,23 @@ from phylolens.core.sse.experiment import SUPPORT
 from phylolens.core.sse.model import SPECIATION, TRANSITION, describe
 from phylolens.core.sse.tips import Tips
 
-from ..plots import ColourScale, Curve, Curves, Mark, StateGraph, SurfacePlot, TreePlot
+from ..plots import (
+    Bars,
+    Captioned,
+    ColourScale,
+    Curve,
+    Curves,
+    Mark,
+    Plot,
+    StateGraph,
+    SurfacePlot,
+    TreePlot,
+)
 from ..plots.style import BLUE, GREEN, MUTED, ORANGE, RED, VIRIDIS, blend, category_colours, short
 from .congruence import Trio
 from .knobs import symbol
 from .matrices import blamed_events, block_colour
+from .reports import character, fixed
 
 COLOURINGS = {"trait": "Trait state", "regime": "Hidden regime"} | {
     kind: f"{kind.capitalize()} rate" for kind in RATES
@@ -129,6 +141,28 @@ def trio_graphs(trio: Trio, nudged: sse.Model) -> list[StateGraph]:
     ]
 
 
+def captioned_trio(trio: Trio, factor: float) -> list[Plot]:
+    """For export: each graph with its likelihood."""
+    nudged, value = trio.nudged(factor)
+    models = trio.likelihood.model, trio.reduction.model, nudged
+    parts = zip(trio_graphs(trio, nudged), models, (*trio.values, value), strict=True)
+    return [
+        Captioned(
+            graph, f"Log-likelihood {fixed(found, 6)}; {character(model)}. {graph_key(graph)}"
+        )
+        for graph, model, found in parts
+    ]
+
+
+def graph_key(graph: StateGraph) -> str:
+    at_splits = graph.dashed is not None and bool(graph.dashed.any())
+    return (
+        "A state's colour is its trait, and a wider arrow is a faster change."
+        + " Dotted arrows are changes at a split." * at_splits
+        + " Shaded states are tested as one block." * bool(graph.groups)
+    )
+
+
 def nudge_curve(trio: Trio, factor: float, value: float) -> Curves:
     (factors, values), level = trio.curve, trio.values[0]
     curves = [
@@ -143,19 +177,21 @@ def nudge_curve(trio: Trio, factor: float, value: float) -> Curves:
     return Curves(curves, "One rate parts them", x_label, y_label, log_x=True)
 
 
-def comparison_plot(table: sse.Comparison) -> Curves:
-    """A congruence class is one dot."""
-    dots = [
-        Curve(
-            " = ".join([it.name, *(o.name for o in table.entries if o.congruent_with == it.name)]),
-            np.array([it.fit.parameter_count]),
-            np.array([it.delta]),
-            dots=True,
-        )
-        for it in table.entries
-        if not it.congruent_with
+def comparison_plot(table: sse.Comparison) -> Plot:
+    """A congruence class is one bar."""
+    leaders = [it for it in table.entries if not it.congruent_with]
+    names = [
+        " = ".join([it.name, *(o.name for o in table.entries if o.congruent_with == it.name)])
+        for it in leaders
     ]
-    return Curves(dots, "Model comparison", "parameters", f"Δ{table.criterion} (lower is better)")
+    remarks = [
+        f"Δ{table.criterion} {it.delta:.1f}, {it.fit.parameter_count} parameters"
+        + f", trait-{it.trait}" * (it.trait != "none")
+        for it in leaders
+    ]
+    weights, label = [it.weight or 0.0 for it in leaders], f"{table.criterion} weight"
+    key = " Models joined by = are congruent." * (len(leaders) < len(table.entries))
+    return Captioned(Bars(names, weights, remarks, "Model comparison", label), table.verdict + key)
 
 
 def experiment_curves(result: sse.Experiment) -> Curves:

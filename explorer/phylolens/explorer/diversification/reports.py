@@ -1,7 +1,7 @@
 """The Diversification explorer's results as words, tables and files."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from phylolens.core import sse
@@ -25,17 +25,22 @@ def headline(likelihood: sse.Likelihood, value: float, fit: sse.Fit | None) -> l
     model, tree = likelihood.model, likelihood.tree
     size, smallest = len(model.states), len(sse.reduce(model).partition)
     verdict, at_best = sse.dependence(model), fit and fit.parameters == model.parameters
-    best = "" if not fit else "the maximum" if at_best else f"maximum {fixed(fit.log_likelihood)}"
+    best = "the maximum" if at_best else fit and f"maximum {fixed(fit.log_likelihood)}"
     dependent = "dependent" if verdict else "independent" if model.labels[1:] else "free"
     shares = dict.fromkeys(f"{100 * share:.3g}%" for share in likelihood.fractions)
     sampled = f", {'/'.join(shares)} sampled" if likelihood.fractions.min() < 1 else ""
     return [
-        ["Log-likelihood", fixed(value), best],
+        ["Log-likelihood", fixed(value), best or "not fitted"],
         ["Tips", f"{len(tree.tree.tips):,}", f"root age {tree.height:.4g}{sampled}"],
         ["States", str(size), "irreducible" if smallest == size else f"reducible to {smallest}"],
         ["Parameters", str(len(model.parameters)), ""],
-        ["The model is", f"trait-{dependent}", ", ".join(verdict.evidence)],
+        ["The model is", f"trait-{dependent}", _reasons(verdict.evidence)],
     ]
+
+
+def _reasons(conditions: Iterable[str]) -> str:
+    first, *others = [*conditions] or [""]
+    return first and "; ".join([f"{CONDITIONS[first]} ({first})", *others])
 
 
 def character(model: sse.Model) -> str:
@@ -77,8 +82,9 @@ def comparison(table: sse.Comparison) -> Table:
             return fixed(value, 3 if column == "weight" else 2)
         return "–" if value is None else str(value)
 
-    rows = table.rows()
-    return list(rows[0]), [[cell(*item) for item in row.items()] for row in rows]
+    first = ["model", f"Δ{table.criterion}", "weight", "lnL", table.criterion]
+    columns = [*first, "parameters", "states", "trait", "notes"]
+    return columns, [[cell(it, row[it]) for it in columns] for row in table.rows()]
 
 
 def comparison_file(table: sse.Comparison) -> str:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from phylolens.core.alphabet import DNA
 from phylolens.core.errors import InputError, quoted
 
 from ..plots import Logo
 from ..plots.alignment import monospace_pitch
-from ..plots.style import INK, MUTED, RED
+from ..plots.style import INK, MUTED, RED, residue_groups
 from .marks import DELETION, INSERTION
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
     from .sheet import SheetPlot
 
-_FONT_SIZE, _LINE_INCHES, _HEAD_INCHES = 6.0, 0.105, 0.5
+_FONT_SIZE, _LINE_INCHES, _HEAD_INCHES = 6.0, 0.105, 0.62
 _NAME_LETTERS, _MOST_LINES = (18, 40), 600
 _TREE, _NAMES_AND_COLUMNS = 21, 116  # their widths, in letters
 _HEAD_LINES, _FOOT_LINES = 6.5, 3
@@ -78,6 +79,7 @@ def _spanned(span: str, width: int) -> tuple[int, int]:
 
 
 def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
+    from matplotlib.legend import Legend
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
@@ -94,7 +96,17 @@ def draw(plot: "SheetPlot", canvas: "SubFigure") -> None:
     for label, colour, marker in _EVENTS if plot.marks else ():
         swatches.append(Line2D([], [], label=label, color=colour, marker=marker, ms=4, lw=0))
     look: Any = {"handlelength": 0.8, "handletextpad": 0.4, "columnspacing": 1, "fontsize": 6.5}
-    axes.legend(handles=swatches, loc="lower right", bbox_to_anchor=(0.99, 1), ncols=8, **look)
+    rows = [swatches]
+    if plot.colouring == "residue":
+        groups = residue_groups(plot.sheet.family.alphabet is DNA)
+        rows.insert(0, [Patch(color=colour, label=label) for label, colour in groups.items()])
+    for number, row in enumerate(rows):
+        corner = 0.99, 1 + (0.14 * number - 0.04) / (blocks.inches - _HEAD_INCHES)
+        key = Legend(
+            axes, row, [it.get_label() for it in row], loc="lower right", bbox_to_anchor=corner,
+            ncols=9, **look,
+        )  # fmt: skip
+        canvas.add_artist(key)
 
 
 def _write(axes: "Axes", x: float, y: float, text: str, colour: str = MUTED, **look: Any) -> None:
@@ -124,7 +136,7 @@ def _draw_block(plot: "SheetPlot", axes: "Axes", blocks: Blocks, start: int, top
         (top - 1.7, top - 0.3), plot.sheet.strips.items(), strict=True
     ):
         axes.stairs(floor - 1.1 * values[columns], edges, baseline=floor, color=MUTED, **look)
-        _write(axes, -1, floor - 0.5, label, ha="right")
+        _write(axes, -1, floor - 0.5, f"{label}, 0 to 1", ha="right")
     every = 10 if blocks.lettered else 10 ** len(str(width // 16))
     for column in range(start // every * every + every, stop + 1, every):
         _write(axes, (column - start - 0.5) * across, top - 5.7, str(column), ha="center")
@@ -166,12 +178,12 @@ def _draw_tree(plot: "SheetPlot", axes: "Axes", blocks: Blocks, start: int, top:
             x, y = places[(inserted == kind) & (last >= start) & (first < blocks.end_of(start))].T
             size = 3 if down == 1 else 1.2
             axes.plot(x, y + (0.07 - 0.14 * kind) * size, marker, color=colour, ms=size, mew=0)
-    for line, tip in enumerate(tree.tips if down == 1 else []):
-        name = _shortened(tree.names[tip])
-        _write(axes, 1 - blocks.names, top + line + 0.55, name, INK, family="monospace")
     if down == 1:
-        ends, ys = corners[tree.tips, -1].T
-        axes.hlines(ys, ends, 0.5 - blocks.names, colors=MUTED, lw=0.25, linestyles=":")
+        names = [_shortened(tree.names[tip]) for tip in tree.tips]
+        starts, (ends, ys) = [-1 - len(name) for name in names], corners[tree.tips, -1].T
+        for line, (x, name) in enumerate(zip(starts, names, strict=True)):
+            _write(axes, x, top + line + 0.55, name, INK, family="monospace")
+        axes.hlines(ys, ends, np.subtract(starts, 0.5), colors="#b4bdc9", lw=0.4, linestyles=":")
     bar, floor = plot.sheet.scale_bar, top + blocks.lines + 0.9
     axes.plot([left, left + bar * across], [floor] * 2, color=INK, lw=0.6)
     _write(axes, left + bar * across + 0.6, floor, f"{bar:g} subst. per site")

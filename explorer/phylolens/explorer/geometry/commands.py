@@ -93,7 +93,7 @@ def quartet(
     assert quartets
     if output:
         io.write_whole(output, reports.newick(answer))
-    _draw(figure, job, answer, device, "tree", "surface", "slice")
+    _draw(figure, job, answer, device, "quartets", "tree", "surface", "slice")
     verdict = f"{reports.sentence(quartets.verdict)}.\n{quartets.explanation}".strip()
     table = reports.quartet_table(quartets, answer.shown)
     facts = _facts(job, answer)

@@ -1,6 +1,6 @@
 """The Geometry explorer's state."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -45,8 +45,9 @@ _GROUPS = ["CFN", "JC", "K2P", "K3P", "Z3", "Z4", "Z5", "Z6", "Z7", "Z8", "Z2xZ2
 class GeometryExplorer(Explorer):
     """Pattern counts against a group-based model, and a mutation matrix against its simplex.
 
-    `data` is a list of counts, a mapping of names to aligned rows, or a file with either. Other
-    keywords are settings. `counts` and the mutation vector `f` can be read and set.
+    `data` is a list of counts, a mapping of names to aligned rows, or a file with either, and
+    `taxa` chooses its rows. Other keywords are settings. `counts` and the mutation vector `f`
+    can be read and set.
     """
 
     key = "geometry"
@@ -82,7 +83,10 @@ class GeometryExplorer(Explorer):
     angles = param.XYCoordinates(ANGLES, doc="How the exported body is turned, in radians.")
 
     def __init__(
-        self, data: ArrayLike | groups.PatternData | io.Source | None = None, **settings: Any
+        self,
+        data: ArrayLike | groups.PatternData | io.Source | None = None,
+        taxa: Sequence[str] = (),
+        **settings: Any,
     ) -> None:
         super().__init__()
         self.example: str | None = None
@@ -102,7 +106,10 @@ class GeometryExplorer(Explorer):
             self.open_example(DEFAULT_EXAMPLE)
         else:
             self.open_data(data)
-        self.set_settings(settings)
+        if len(taxa) not in (0, 3, 4) or len(set(taxa)) < len(taxa):
+            raise InputError("taxa must be three or four different names")
+        tripod = {"tree": TRIPOD} if len(taxa) == 3 else {}
+        self.set_settings(tripod | dict(zip(_TAXA, taxa, strict=False)) | settings)
 
     def open_example(self, key: str) -> None:
         with self.one_change():

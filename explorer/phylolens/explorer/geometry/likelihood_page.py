@@ -312,7 +312,7 @@ class LikelihoodPage:
             least = 17 if len(answer.fit.on.model.classes) == 1 else 9
             for surface in pictures.stages(answer.fit, axes):
                 if len(surface.values) >= least:
-                    yield pictures.surface_plot(answer.fit, surface).prepared()
+                    yield pictures.surface_plot(answer, surface).prepared()
                     ticket.pause(DRAG_PAUSE if len(surface.values) == least else 0)
 
         def show(plot: SurfacePlot) -> None:

@@ -14,10 +14,11 @@ from phylolens.core.compute.surface import Surface
 from phylolens.core.groups.critical import KINDS
 from phylolens.core.groups.strata import supports_homotopy
 
-from ..plots import Curve, Curves, Mark, Plot, SurfacePlot, TreePlot
+from ..plots import Bars, Captioned, Curve, Curves, Mark, Plot, SurfacePlot, TreePlot
 from ..plots.style import BLUE, GREEN, INK, ORANGE, PINK, RED
 from .question import Answer
 from .region_plot import RegionPlot
+from .reports import fit_facts, quartet_table, sentence
 
 _KIND_COLOURS = dict(zip(KINDS, ("#aab4c0", BLUE, GREEN, ORANGE, RED), strict=True))
 
@@ -37,10 +38,15 @@ def default_axes(on: groups.TreeModel) -> tuple[int, int]:
     return 0, inner * len(on.model.classes)
 
 
-def surface_plot(fit: groups.Fit, surface: Surface, marks: Sequence[Mark] = ()) -> SurfacePlot:
+def surface_plot(answer: Answer, surface: Surface, marks: Sequence[Mark] = ()) -> SurfacePlot:
+    fit = answer.fit
+
     def label(name: str) -> str:
         index, model = groups.variable_names(fit.on).index(name), fit.on.model
         speed, edge = model.speeds[index % len(model.classes)], variable_labels(fit.on)[index]
+        leaf = fit.on.edges[index // len(model.classes)]
+        if (taxon := answer.taxon_of(leaf)) != leaf:
+            edge += f", to {taxon}"
         if len(model.classes) > 1:
             return f"exp(−{speed:.3g} × rate) of {edge}"
         return f"eigenvalue of {edge} (0 is infinite)"
@@ -87,7 +93,7 @@ def slice_plot(
         ranges[axis] = low, float(min(ends[ends > farthest + 0.03 * (high - low)], default=high))
     region = groups.model_slice(on, p, axes[0], axes[1], ranges=ranges, device=device)
     marks = [Mark("data", data[0], data[1]), Mark("best fit", fitted[0], fitted[1], INK)]
-    labels = [_coordinate_label(on, index) for index in places]
+    labels = [_coordinate_label(answer, index) for index in places]
     return RegionPlot(region, "A slice of the model", "the model", labels[0], labels[1], marks)
 
 
@@ -97,8 +103,12 @@ def probe_mark(on: groups.TreeModel, axes: Sequence[str], survivals: Floats) -> 
     return Mark("clicked", float(x), float(y), PINK)
 
 
-def _coordinate_label(on: groups.TreeModel, index: int) -> str:
-    ends = [on.leaves[leaf] for leaf in np.flatnonzero(np.unravel_index(index, on.shape))]
+def _coordinate_label(answer: Answer, index: int) -> str:
+    on = answer.fit.on
+    ends = [
+        answer.taxon_of(on.leaves[leaf])
+        for leaf in np.flatnonzero(np.unravel_index(index, on.shape))
+    ]
     return f"{on.coordinate_name(index)}, the likeness of {' and '.join([*ends, 'root'][:2])}"
 
 
@@ -120,6 +130,15 @@ def tree_plot(answer: Answer) -> TreePlot:
     if quartets := answer.quartets:
         title += f", with {quartets.supports[answer.shown]:.0%} bootstrap support"
     return TreePlot(tree.parents, tree.depths, tree.names, title, "changes per site")
+
+
+def quartet_plot(answer: Answer) -> Plot:
+    quartets = answer.quartets
+    assert quartets
+    remarks = [f"{row[2]} behind; SH p {row[5]}" for row in quartet_table(quartets, 0).rows]
+    names = [split.replace(" | ", " |\n") for split in quartets.splits]
+    bars = Bars(names, list(quartets.supports), remarks, "The three quartets", "bootstrap support")
+    return Captioned(bars, f"{sentence(quartets.verdict)}. {quartets.explanation}")
 
 
 def critical_plot(critical: groups.CriticalPoints) -> Curves:
@@ -156,14 +175,21 @@ def makers(
     critical: Any = cache(lambda: answer().critical())
 
     def surface() -> Plot:
-        fit = answer().fit
-        return surface_plot(fit, finest_surface(fit, axes), critical_marks(critical(), axes))
+        finest = finest_surface(answer().fit, axes)
+        return surface_plot(answer(), finest, critical_marks(critical(), axes))
+
+    def tree() -> Plot:
+        fit, misfit = answer().fit, fit_facts(answer().fit, answer().misfit_p_value)[-1]
+        words = f"{sentence(fit.verdict)}. Misfit G = {misfit[1]}, {misfit[2]}."
+        return Captioned(tree_plot(answer()), words)
 
     figures: dict[str, Callable[[], Plot]] = {
         "surface": surface,
         "slice": lambda: slice_plot(answer(), coordinates, through, device),
-        "tree": lambda: tree_plot(answer()),
+        "tree": tree,
     }
+    if len(on.leaves) == 4:
+        figures["quartets"] = lambda: quartet_plot(answer())
     if supports_homotopy(on):
         figures["critical points"] = lambda: critical_plot(critical())
     return figures

@@ -55,6 +55,11 @@ class Answer:
     def frequencies(self) -> Floats:
         return np.asarray(self.fit.counts / self.fit.counts.sum())
 
+    def taxon_of(self, edge: str) -> str:
+        """Short enough for an axis. An edge that is not a leaf's keeps its name."""
+        name = dict(zip(self.fit.on.leaves, self.taxa, strict=True)).get(edge, edge)
+        return name if len(name) <= 16 or name == edge else f"{name[:15]}…"
+
     @cached_property
     def membership(self) -> groups.Membership:
         return groups.Membership(self.fit.on, self.fit.on.fourier(self.frequencies))

@@ -85,7 +85,7 @@ def quartet_table(quartets: groups.QuartetComparison, shown: int, bootstrap: boo
             number(quartets.shortfalls[tree], ".3f"),
             number(quartets.inner_lengths[tree], ".3g"),
             f"{quartets.supports[tree]:.1%}" if bootstrap else "–",
-            f"{quartets.p_values[tree]:.4f}",
+            f"{p:.4f}" if (p := quartets.p_values[tree]) >= 1e-4 else "<0.0001",
             "exists" if fit.exists else fit.verdict.removeprefix("no ML estimate: "),
         ]
         for tree, fit in enumerate(quartets.fits)

@@ -1,7 +1,9 @@
 """The kinds of plot. Each is one description of its data, with a live view and a print drawing."""
 
 from .alignment import AlignmentText, Strip
+from .bars import Bars
 from .base import Plot, View
+from .captioned import Captioned
 from .curves import Curve, Curves
 from .graph import StateGraph
 from .heat_map import HeatMap, Trace
@@ -13,6 +15,8 @@ from .tree import TreePlot
 
 __all__ = [
     "AlignmentText",
+    "Bars",
+    "Captioned",
     "ColourScale",
     "Curve",
     "Curves",

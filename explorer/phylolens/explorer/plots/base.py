@@ -13,6 +13,8 @@ from .style import FONT, INK, RULE, ColourScale
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
+_POINTER = "The arrow keys move a pointer"
+
 
 class Plot(ABC):
     """An immutable description of a picture."""
@@ -64,6 +66,7 @@ def new_figure(height: int, tools: str = "", **options: Any) -> Any:
         height=height,
         tools=tools,
         outline_line_color=RULE,
+        html_attributes=_keyboard(f"A plot. {_POINTER} that reads its values."),
     )
     # Bokeh never repaints the first column of pixels, so old labels would linger there.
     plot.styles = {"clip-path": "inset(-100px -100px -100px 1px)"}
@@ -80,10 +83,12 @@ def new_figure(height: int, tools: str = "", **options: Any) -> Any:
 def on_click(plot: Any, clicked: Callable[[float, float], object], effect: str) -> None:
     """Tell `clicked` where a mouse or the keyboard clicks. `effect` is read out to say why."""
     plot.on_event(events.Tap, lambda event: clicked(event.x, event.y))
-    label = f"{effect}. The arrow keys move a pointer, and Enter clicks."
-    reachable = {"tabindex": "0", "role": "application", "aria-label": label}
-    plot.html_attributes = reachable | {"data-takes-clicks": ""}
-    plot.styles = plot.styles | {"outline": "none"}  # the pointer shows the focus
+    plot.html_attributes = _keyboard(f"{effect}. {_POINTER}, and Enter clicks.")
+
+
+def _keyboard(label: str) -> dict[str, str]:
+    """web/keyboard.js serves the plots that have these attributes."""
+    return {"role": "application", "aria-label": label, "data-keyboard-pointer": ""}
 
 
 def new_source(*columns: str) -> Any:

@@ -127,6 +127,10 @@ class StateGraph(Plot):
         back = 0.3 * self.radius * np.exp(1j * np.angle(line[-3] - line[-1]))
         return np.append(line, line[-1] + back * np.array([np.exp(0.45j), 0, np.exp(-0.45j)]))
 
+    @property
+    def inches(self) -> float:
+        return min(1.9 + 0.15 * len(self.states), 4.5)
+
     def view(self) -> "GraphView":
         return GraphView()
 

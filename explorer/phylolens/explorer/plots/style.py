@@ -44,8 +44,13 @@ def category_colours(count: int) -> list[str]:
     return [_CATEGORIES[index % len(_CATEGORIES)] for index in range(count)]
 
 
+def residue_groups(nucleotides: bool) -> dict[str, str]:
+    """A colour for each run of letters."""
+    return _BASES if nucleotides else _AMINO_ACIDS
+
+
 def residue_colours(nucleotides: bool) -> dict[str, str]:
-    groups = _BASES if nucleotides else _AMINO_ACIDS
+    groups = residue_groups(nucleotides)
     return {letter: colour for letters, colour in groups.items() for letter in letters}
 
 

@@ -33,8 +33,9 @@ _POINTS = 161
 _SCALE = ColourScale("log-likelihood below the maximum", 0.3, 300, SHADES[:215][::-1], log=True)
 
 _HOVER = """
-const [low, high, log] = about.tags[format]
-return (log ? low * (high / low) ** value : low + (high - low) * value).toPrecision(3)
+const [low, high, log, label] = about.tags[format]
+const place = log ? low * (high / low) ** value : low + (high - low) * value
+return `${label.replace(/ \\(.*\\)$/, "")} ${place.toPrecision(3)}`
 """
 
 
@@ -144,7 +145,7 @@ class SurfaceView(View):
         plot.add_layout(legend, "above")
         set_scale(new_colour_bar(plot), _SCALE)
         value = models.CustomJSHover(args={"about": self.mapper}, code=_HOVER)
-        tips = [("across", "$x{0}"), ("up", "$y{1}"), ("log-likelihood", "@value{0.00}")]
+        tips = "$x{0}<br>$y{1}<br>log-likelihood @value{0.00}"
         formatters = {"$x": value, "$y": value}
         plot.add_tools(models.HoverTool(renderers=[image], tooltips=tips, formatters=formatters))
         if picked:
@@ -166,9 +167,9 @@ class SurfaceView(View):
         }
         x, y = plot.place(*plot.smooth.maximum[:2])
         self.peak.data = {"x": [x], "y": [y]}
-        self.mapper.tags = [[axis.low, axis.high, axis.log] for axis in axes]
-        sides = self.root.xaxis[0], self.root.yaxis[0]
-        for side, axis, label in zip(sides, axes, (plot.x_label, plot.y_label), strict=True):
+        sides, labels = (self.root.xaxis[0], self.root.yaxis[0]), (plot.x_label, plot.y_label)
+        self.mapper.tags = [[it.low, it.high, it.log, labels[k]] for k, it in enumerate(axes)]
+        for side, axis, label in zip(sides, axes, labels, strict=True):
             set_ticks(side, _ticks(axis))
             set_label(side, label)
         self.show_marks(plot.marks)

@@ -28,7 +28,7 @@ from .style import FONT, INK, ColourScale
 if TYPE_CHECKING:
     from matplotlib.figure import SubFigure
 
-_MOST_NAMES = 120
+_MOST_NAMES = 300
 
 # Tip names appear once the zoom leaves room for them.
 _NAMES_IN_VIEW = """
@@ -135,10 +135,11 @@ class TreePlot(Plot):
             left, right, top, bottom, colours = self.strip.values()
             axes.barh(top, right - left, bottom - top, left, align="edge", color=colours, lw=0)
         gap = 14 if self.tip_colours else 3
+        size = min(7, 72 * (self.inches - 1.2) / len(self.tips))
         for tip in self.tips if named else []:
             place = float(x1[tip]), float(y1[tip])
             axes.annotate(
-                self.names[tip], place, (gap, 0), textcoords="offset points", va="center", size=7
+                self.names[tip], place, (gap, 0), textcoords="offset points", va="center", size=size
             )
         if self.legend:
             keys = [Patch(color=colour) for colour in self.legend.values()]

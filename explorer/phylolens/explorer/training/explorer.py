@@ -101,7 +101,7 @@ class TrainingExplorer(Explorer):
         doc="Of the families; of the sequences if they are few.",
     )
     patience = whole_number(
-        20, 0, 100, 100_000, "Patience", "Rounds with no better held-out score. 0 never stops."
+        10, 0, 100, 100_000, "Patience", "Rounds with no better held-out score. 0 never stops."
     )
     batch = whole_number(
         50,

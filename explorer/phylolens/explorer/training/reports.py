@@ -7,12 +7,15 @@ import numpy as np
 
 from phylolens.core import mixdom, training
 from phylolens.core.io import documents
+from phylolens.core.training.sampling import split
 
 from ..magnitudes import number
 from ..plots.style import short
 from ..tables import tsv
 
 Table = tuple[list[str], list[list[str]]]
+
+_FEW_PAIRS = 20
 
 
 def level_names(model: mixdom.Model) -> list[str]:
@@ -26,12 +29,12 @@ def model_file(model: mixdom.Model) -> str:
 def headline(
     corpus: training.Corpus, run: training.Run, shown: int, running: bool = False
 ) -> list[tuple[str, str, str]]:
-    def score(label: str, name: str) -> tuple[str, str, str]:
+    def score(label: str, name: str, doubt: str = "") -> tuple[str, str, str]:
         values = run.history[name]
         if math.isnan(values[shown]):
             return label, "none", ""
         gain = number(values[shown] - values[0], "+.4f")
-        return label, number(values[shown], ".4f"), f"{gain} per residue"
+        return label, number(values[shown], ".4f"), f"{gain} per residue{doubt}"
 
     families = len(corpus.families)
     status = run.ending or ("training…" if running else "stopped")
@@ -43,8 +46,14 @@ def headline(
         ),
         ("Round", str(shown), f"of {run.round}; {status}"),
         score("Training", "training"),
-        score("Held out", "held_out"),
+        score("Held out", "held_out", _doubt(corpus, run.plan)),
     ]
+
+
+def _doubt(corpus: training.Corpus, plan: training.Plan) -> str:
+    """A few held-out pairs say little, and only a small corpus has so few."""
+    count = len(split(corpus, plan.held_out, plan.seed)[1]) if len(corpus) < 5000 else _FEW_PAIRS
+    return f", on only {count} pair{'s' * (count != 1)}" * (count < _FEW_PAIRS)
 
 
 def portrait_table(model: mixdom.Model) -> Table:

@@ -1,4 +1,4 @@
-// A pointer for the keyboard. In a plot that takes clicks, the arrows move a ring and Enter clicks.
+// A pointer for the keyboard. In a plot, the arrows move a ring and Enter clicks.
 // It sends the events that a mouse would, so hover values follow it too.
 
 const STEPS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1], Enter: [0, 0], " ": [0, 0]}
@@ -13,16 +13,15 @@ function send(surface, type, [x, y], buttons = 0) {
     pointerId: 1, pointerType: "mouse", isPrimary: true, bubbles: true, composed: true}))
 }
 
-function pointerIn(plot) {
-  const surface = plot.shadowRoot.querySelector(".bk-Canvas").shadowRoot.querySelector(".bk-events")
+function pointerIn(surface) {
   const size = [surface.clientWidth, surface.clientHeight], place = size.map((length) => length / 2)
   const [ring, hint] = [RING, HINT].map((style) =>
     surface.appendChild(Object.assign(document.createElement("div"), {style})))
   hint.textContent = "Arrows move (with Shift, finely). Enter clicks."
-  plot.addEventListener("blur", () => {
+  surface.addEventListener("blur", () => {
     send(surface, "pointerleave", place)
     for (const part of [ring, hint]) part.remove()
-    delete plot.movePointer
+    delete surface.movePointer
   }, {once: true})
   return (step, click) => {
     for (const k of [0, 1]) place[k] = Math.min(Math.max(place[k] + step[k], 0), size[k])
@@ -34,13 +33,14 @@ function pointerIn(plot) {
 }
 
 function keyPressed(event) {
-  const plot = event.composedPath()[0], arrived = event.type == "keyup" && event.key == "Tab"
+  const [surface, ...around] = event.composedPath(), arrived = event.type == "keyup" && event.key == "Tab"
   const step = arrived ? [0, 0] : event.type == "keydown" && STEPS[event.key]
-  if (!step || !plot.hasAttribute?.("data-takes-clicks")) return
+  if (!step || !surface.matches?.(".bk-events")) return
+  if (!around.some((it) => it.hasAttribute?.("data-keyboard-pointer"))) return
   event.preventDefault()
   event.stopPropagation()
-  plot.movePointer ??= pointerIn(plot)
-  plot.movePointer(step.map((it) => it * (event.shiftKey ? 1 : 8)), !arrived && !step.some(Boolean))
+  surface.movePointer ??= pointerIn(surface)
+  surface.movePointer(step.map((it) => it * (event.shiftKey ? 1 : 8)), !arrived && !step.some(Boolean))
 }
 
 // A notebook may hold several explorers, and each brings this script.

@@ -85,7 +85,8 @@ function drawSheet(pen, scene, {canvas, scroller, cell, tree, left, FOOT, room, 
   function drawTracks(columns) {
     const every = [10, 20, 50, 100, 200, 500, 1000].find((step) => step * cell.across > 50)
     for (let c = Math.max(Math.ceil(columns[0] / every), 1) * every; c <= columns[1]; c += every) {
-      text(c, xOf(c - 0.5), RULER - 10, MUTED, "center")
+      const fits = xOf(c - 0.5) + 4 * String(c).length < canvas.clientWidth
+      if (fits) text(c, xOf(c - 0.5), RULER - 10, MUTED, "center")
       box(MUTED, Math.floor(xOf(c - 0.5)), RULER - 4, 1, 3)
     }
     drawStack(columns, xOf, TRACKS[0])

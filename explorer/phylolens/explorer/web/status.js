@@ -5,6 +5,7 @@ export function render({model, el}) {
   stop.onclick = () => model.send_msg("stop")
   // The server keeps a closed tab's state for a while, in case it was only cut off.
   addEventListener("pagehide", stop.onclick)
+  addEventListener("beforeunload", (event) => { if (model.unsaved) event.preventDefault() })
 
   function show() {
     const [label, share] = model.job
