@@ -34,7 +34,7 @@ def test_a_user_drags_a_rate_then_brings_data(page, server):
 
     upload(page, "Open a tree", "t.nwk", "((a:1,b:4):1,c:2);")
     expect(page.get_by_text("not ultrametric")).to_be_visible()
-    expect(fact(page, "Log-likelihood")).to_have_text(wanted)
+    expect(fact(page, "Log-likelihood")).to_have_text(f"{wanted}not fitted")
     upload(page, "Open traits", "t.csv", "species,habit\na,x\n")
     upload(page, "Open a tree", "t.nwk", TREE)
     expect(page.get_by_text("no row for tips 'b'")).to_be_visible()

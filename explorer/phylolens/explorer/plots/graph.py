@@ -129,7 +129,7 @@ class StateGraph(Plot):
 
     @property
     def inches(self) -> float:
-        return min(1.9 + 0.15 * len(self.states), 4.5)
+        return min(1.6 + 0.14 * (len(self.states) + max(map(len, self.states))), 4.5)
 
     def view(self) -> "GraphView":
         return GraphView()
