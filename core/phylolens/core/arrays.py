@@ -1,6 +1,7 @@
 """Array types, and the checks that turn a user's numbers into trusted ones."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,8 @@ from .errors import InputError, quoted
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+# Quoted, so that importing this does not load numpy.random.
+Seed: TypeAlias = "int | Sequence[int] | np.random.Generator | None"
 
 # Published weights are rounded to a few digits, so their sums are only near 1.
 SUM_TOLERANCE = 1e-3
@@ -55,6 +58,14 @@ def whole_number(name: str, value: object, least: int = 0, most: int = 2**63) ->
         return int(value)
     limits = f"from {least} to {most:,}" if most < 2**63 else f"of {least} or more"
     raise InputError(f"{name} must be a whole number {limits}, not {quoted(value)}")
+
+
+def seeded(seed: Seed) -> "np.random.Generator":
+    """A generator passes through, and None takes fresh entropy."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"seed must be a whole number of 0 or more, not {quoted(seed)}") from None
 
 
 def distributions(name: str, values: ArrayLike, shape: tuple[int | None, ...]) -> Floats:

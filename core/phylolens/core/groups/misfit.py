@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Seed, seeded
 from ..compute.threads import Progress
 from .ascent import climb_each
 from .fit import Fit
@@ -29,13 +30,13 @@ def misfit(fit: Fit) -> Misfit:
     return Misfit(g, fit.on.size - 1 - fit.survivals.size)
 
 
-def misfit_p_value(fit: Fit, *, seed: int = 0, progress: Progress | None = None) -> float:
+def misfit_p_value(fit: Fit, *, seed: Seed = 0, progress: Progress | None = None) -> float:
     """How often counts simulated from the fit, and fitted again, have as large a G.
 
     This is Goldman's (1993) test. Most patterns are rare, so G does not follow its χ² limit.
     The result is NaN for counts that are not whole, and for a problem past the limits.
     """
-    polynomials, sites = polynomials_of(fit.on), int(fit.counts.sum())
+    random, polynomials, sites = seeded(seed), polynomials_of(fit.on), int(fit.counts.sum())
     if (
         (fit.counts % 1).any()
         or sites > MAX_SITES
@@ -43,7 +44,7 @@ def misfit_p_value(fit: Fit, *, seed: int = 0, progress: Progress | None = None)
         or min(sites, fit.on.size) > _MOST_DRAWS
     ):
         return math.nan
-    random, p = np.random.default_rng(seed), fit.p / fit.p.sum()
+    p = fit.p / fit.p.sum()
     ends, classes = p.cumsum()[:-1], polynomials.coefficients.shape[1]
     objective = polynomials.objective(np.ones(fit.on.size))
     least, as_large = misfit(fit).g - 1e-6, 0

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, whole_number
 from ..compute.threads import Progress, parallel_map
 from ..errors import InputError
 from .ascent import climb_each
@@ -139,5 +139,6 @@ def compare_quartets(
     """Fit each of `QUARTETS` with a uniform root, given the pattern counts of four taxa."""
     if len(taxa) != 4:
         raise InputError(f"a quartet has four taxa, not {len(taxa)}")
+    seed = whole_number("seed", seed)
     fits = tuple(fit_on(tree_model(model, tree), counts, starts, progress) for tree in QUARTETS)
     return QuartetComparison(tuple(taxa), fits, seed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import whole_number
+from ..arrays import Seed, seeded, whole_number
 from ..compute.threads import Progress, parallel_map
 from .embedding import eigenvalues_at, rates_at
 from .model import VANISHING, GroupModel, ModelLike, load
@@ -60,14 +60,14 @@ def _positive_share(model: GroupModel) -> float:
 def sampled_volumes(
     model: ModelLike,
     samples: int = 1_000_000,
-    seed: int | None = None,
+    seed: Seed = None,
     progress: Progress | None = None,
 ) -> Volumes:
     """The same shares by Monte Carlo, from points spread evenly over the simplex."""
     model = load(model)
     samples = whole_number("the number of samples", samples, 1, MAX_SAMPLES)
     sizes = np.diff([*range(0, samples, _BATCH), samples])
-    generators = np.random.default_rng(seed).spawn(len(sizes))
+    generators = seeded(seed).spawn(len(sizes))
 
     def hits(batch: int) -> tuple[int, int]:
         points = generators[batch].dirichlet(np.ones(len(model.classes) + 1), sizes[batch])

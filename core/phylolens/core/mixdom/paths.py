@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Integers, whole_number
+from ..arrays import Floats, Integers, Seed, seeded, whole_number
 from ..compute.jit import inline, kernel
 from ..compute.lanes import WIDTH, Span, align_stack, as_floats, as_lanes
 from ..pairwise import Alignment
@@ -71,14 +71,13 @@ def sample_alignments(
     time: float,
     count: int,
     *,
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> list[Path]:
     """Independent, exact draws from P(path | x, y, time)."""
     codes, time = encode_pair(model, x, y, MAX_CELLS), checked_time(time)
     most = MAX_SAMPLED_COLUMNS // (len(x) + len(y) + 100)
     count = whole_number("the number of samples for this pair", count, 1, most)
-    forward = replayable_pass(model, codes, time)
-    random = np.random.default_rng(seed)
+    random, forward = seeded(seed), replayable_pass(model, codes, time)
     return _trace(forward, pair_transitions(model, time), x, y, count, random)
 
 

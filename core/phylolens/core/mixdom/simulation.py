@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, Seed, seeded
 from ..errors import InputError
 from ..pairwise import Alignment
 from ..tkf import evolve_links
@@ -102,10 +102,10 @@ def simulate(
     time: float,
     *,
     lengths: tuple[int, int] = (0, MAX_LENGTH),
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> SimulatedPair:
     """Draw an ancestor at equilibrium, with a length in the range `lengths`, and evolve it."""
-    time, random = checked_time(time), np.random.default_rng(seed)
+    time, random = checked_time(time), seeded(seed)
     check_size(model, time)
     process = Process(model, random)
     columns = [

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement, count, islice, permutations
 
 import numpy as np
 
-from ..arrays import whole_number
+from ..arrays import Seed, seeded, whole_number
 from ..errors import InputError, quoted
 from .lumping import TOLERANCE, congruent, reduce
 from .model import EXTINCTION, MAX_STATES, SPECIATION, TRANSITION, Event, Model
@@ -20,7 +20,6 @@ MAX_EVENTS = 2_000_000
 MAX_RANDOM_COPIES = 100  # the work grows as their cube
 
 Copies = int | Mapping[str, int]  # of every state, or of each named one
-Seed = int | np.random.Generator | None
 Outcome = tuple[str, ...]
 # Given an event, the number of the parent's copy and the outcomes on offer: how to share it out.
 Spread = Callable[[Event, int, list[Outcome]], Iterable[tuple[Outcome, Rate]]]
@@ -70,7 +69,7 @@ def expand(
     """
     if kind not in KINDS:
         raise InputError(f"an expansion is {', '.join(KINDS)}, not {quoted(kind)}")
-    random, parameters = np.random.default_rng(seed), dict(model.parameters)
+    random, parameters = seeded(seed), dict(model.parameters)
     shares = (name for k in count(1) if (name := f"share{k}") not in parameters)
 
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
@@ -101,7 +100,7 @@ def expand(
 
 def random_congruent(model: Model, most_copies: int = 3, *, seed: Seed = None) -> Model:
     """A random member of the model's class, which stays in it for all parameter values."""
-    base, random = reduce(model, structural=True).model, np.random.default_rng(seed)
+    base, random = reduce(model, structural=True).model, seeded(seed)
     most_copies = whole_number("most_copies", most_copies, 1, MAX_RANDOM_COPIES)
     copies = random.integers(most_copies, size=len(base.states)) + 1
     if copies.max() == 1:  # which would be the base itself

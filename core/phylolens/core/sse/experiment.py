@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, whole_number
 from ..compute.runner import Runner
 from ..compute.threads import Progress, on_threads
 from ..errors import InputError, collecting_notices
@@ -44,11 +44,11 @@ def semi_congruence_experiment(
     progress: Progress | None = None,
 ) -> Iterator[Experiment]:
     """The results so far, after each tree of every size. They depend only on the seed."""
-    sizes = list(dict.fromkeys(tips))
-    if not 1 <= trees <= MAX_TREES:
-        raise InputError(f"the experiment takes 1 to {MAX_TREES:,} trees of each size, not {trees}")
-    if not sizes or not 10 <= min(sizes) <= max(sizes) <= MAX_TIPS or seed < 0:
-        raise InputError(f"trees take 10 to {MAX_TIPS:,} tips, and the seed cannot be negative")
+    sizes = [whole_number("the number of tips", it, 10, MAX_TIPS) for it in dict.fromkeys(tips)]
+    trees = whole_number("the number of trees of each size", trees, 1, MAX_TREES)
+    seed = whole_number("seed", seed)
+    if not sizes:
+        raise InputError("the experiment needs at least one number of tips")
     found = np.empty((trees, len(sizes)))
     for done, row in enumerate(run(partial(_trials, sizes, seed), range(trees)), start=1):
         found[done - 1] = row

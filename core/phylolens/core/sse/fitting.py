@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, whole_number
+from ..arrays import Floats, Seed, seeded, whole_number
 from ..compute.multistart import Peak, by_differences, climb, maximise
 from ..compute.optimise import crossing
 from ..compute.threads import Progress, parallel_map
@@ -157,7 +157,7 @@ def improving_fits(
     likelihood: "Likelihood",
     *,
     starts: int | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress | None = None,
 ) -> Iterator[Fit]:
     """Climb from the model's own values and from random ones, then polish the best.
@@ -167,7 +167,7 @@ def improving_fits(
     """
     if starts is not None:
         starts = whole_number("the number of starts", starts, 1, MAX_STARTS)
-    space, random = Space(likelihood), np.random.default_rng(seed)
+    space, random = Space(likelihood), seeded(seed)
     free, high = space.free, space.high[space.free]
     objective, peaks = space.over(free, likelihood.point), list[Peak]()
 

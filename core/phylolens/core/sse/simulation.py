@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Integers, distributions
+from ..arrays import Floats, Integers, Seed, distributions, seeded, whole_number
 from ..compute.jit import kernel
 from ..errors import InputError, quoted
 from ..tree import Tree
@@ -40,7 +40,7 @@ def simulate(
     age: float | None = None,
     root: str | Sequence[float] | None = None,
     sampling: Sampling = None,
-    seed: int | Sequence[int] | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> Simulation:
     """Grow until just before there would be more than `tips` sampled species, or for `age`.
 
@@ -49,8 +49,8 @@ def simulate(
     """
     if (tips is None) == (age is None):
         raise InputError("give either a number of tips or an age")
-    if tips is not None and not 2 <= tips <= MAX_TIPS:
-        raise InputError(f"a simulated tree has 2 to {MAX_TIPS:,} tips, not {tips:,}")
+    if tips is not None:
+        tips = whole_number("the number of tips", tips, 2, MAX_TIPS)
     end = math.inf if age is None else checked_number("the age", age)
     if isinstance(root, str) and root not in model.index:
         raise InputError(f"{quoted(root)} is not a state of {model.name}")
@@ -70,7 +70,7 @@ def simulate(
         raise InputError(f"under {model.name} the root cannot split")
     if age is None:  # the root's state is drawn first, whatever its rate
         first_split /= np.maximum(model.speciation_rates[table[:, 0].astype(int)], 1e-300)
-    random, room = np.random.default_rng(seed), 16 * (tips or 1000)
+    random, room = seeded(seed), 16 * (tips or 1000)
     for _ in range(_ATTEMPTS):
         first = int(random.choice(len(rates), p=first_split / first_split.sum()))
         stream, outcome = int(random.integers(2**63)), _OUT_OF_ROOM

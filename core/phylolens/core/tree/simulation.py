@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import whole_number
+from ..arrays import Seed, non_negative_number, seeded, whole_number
 from .newick import MAX_NODES
 from .tree import Tree
 
@@ -12,7 +12,7 @@ def random_tree(
     *,
     height: float = 1.0,
     rate_spread: float = 0.0,
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> Tree:
     """A binary Yule tree of this height, with tips t1, t2, ... from left to right.
 
@@ -20,7 +20,8 @@ def random_tree(
     logarithm of a factor, of mean 1, on each branch.
     """
     tip_count = whole_number("the number of tips", tip_count, 2, MAX_NODES // 2)
-    random = np.random.default_rng(seed)
+    height, random = non_negative_number("height", height), seeded(seed)
+    rate_spread = non_negative_number("rate_spread", rate_spread)
     counts = np.arange(tip_count, 1, -1)
     ages = np.concatenate([np.zeros(tip_count), np.cumsum(random.exponential(1 / counts))])
     parents, lineages = np.full(len(ages), -1), list(range(tip_count))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Integers, divided, whole_number
+from ...arrays import Floats, Integers, Seed, divided, seeded, whole_number
 from ...compute.threads import Progress
 from ...pairwise import GAP, Alignment
 from ..likelihood import alignment_log_likelihood
@@ -25,11 +25,11 @@ class Loss:
 
 
 def distillation_loss(
-    distilled: Distilled, *, pairs: int = 100, seed: int = 0, progress: Progress | None = None
+    distilled: Distilled, *, pairs: int = 100, seed: Seed = 0, progress: Progress | None = None
 ) -> Loss:
     """Score simulated pairs under both the full model and the order-1 pair HMM."""
     pairs = whole_number("the number of simulated pairs", pairs, 2, MAX_PAIRS)
-    model, time, random = distilled.model, distilled.time, np.random.default_rng(seed)
+    model, time, random = distilled.model, distilled.time, seeded(seed)
     steps, gain = {}, 0.0
     for source in SOURCES:
         tables = [distilled.adjacency(source + target) for target in TARGETS]
