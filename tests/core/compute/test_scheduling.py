@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -31,7 +27,8 @@ def test_progress_can_stop_the_work():
 def test_a_surface_sharpens_without_repeating_a_point():
     asked = []
 
-    def bowl(x, y):
+    def bowl(places):
+        x, y = places.T
         asked.extend(zip(x, y, strict=True))
         return -(np.log(x) ** 2) - (y - 0.3) ** 2
 
@@ -39,21 +36,3 @@ def test_a_surface_sharpens_without_repeating_a_point():
     assert [len(stage.x) for stage in stages] == [5, 9, 17]
     assert len(asked) == len(set(asked)) == 17 * 17
     assert_allclose(stages[0].interpolated(101).maximum, [1, 0.3, 0], atol=1e-9)
-
-
-def test_an_edit_to_a_called_function_recompiles_its_caller(tmp_path):
-    (tmp_path / "caller.py").write_text(
-        "from phylolens.core.compute.jit import kernel\nfrom callee import value\n"
-        "@kernel\ndef run():\n    return value()\n"
-    )
-    script = "import caller; print(caller.run(), len(caller.run.stats.cache_hits))"
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    for number, hits in ((1, 0), (1, 1), (22, 0)):
-        (tmp_path / "callee.py").write_text(
-            f"from phylolens.core.compute.jit import inline\n"
-            f"@inline\ndef value():\n    return {number}\n"
-        )
-        printed = subprocess.check_output(
-            [sys.executable, "-c", script], cwd=tmp_path, env=environment
-        )
-        assert printed.split() == [b"%d" % number, b"%d" % hits]

@@ -1,4 +1,4 @@
-"""A log-likelihood over a grid of two parameters."""
+"""A log-likelihood at many points, and over a grid of two parameters."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
@@ -15,8 +15,8 @@ from .threads import Progress, parallel_map
 
 MAX_POINTS = 1025  # along one axis
 
-# The log-likelihoods at points given by their two coordinates; NaN where there is no model.
-Evaluate = Callable[[Floats, Floats], Floats]
+# The log-likelihood at each row of coordinates; NaN where there is no model.
+Evaluate = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class OnCuda:
 
     kernel: Hashable
     core_seconds: float  # for one point
-    evaluate: Callable[[Floats, Floats, Progress | None], Floats]
+    evaluate: Callable[[Floats, Progress | None], Floats]
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,32 @@ class Surface:
         return replace(self, values=values)
 
 
+def evaluated(
+    evaluate: Evaluate,
+    rows: Floats,
+    chunk: int,
+    progress: Progress | None,
+    device: str,
+    on_cuda: OnCuda | None,
+) -> tuple[Floats, str]:
+    """The value at each row, and the device that ran. A thread takes up to `chunk` at a time."""
+
+    def on_cpu(chosen: Integers, progress: Progress | None) -> Floats:
+        chunks = np.array_split(rows[chosen], -(-len(chosen) // chunk))
+        return np.concatenate(parallel_map(evaluate, chunks, progress))
+
+    if on_cuda is None:
+        return on_cpu(np.arange(len(rows)), progress), "cpu"
+    batch = Batch(
+        on_cuda.kernel,
+        len(rows),
+        on_cuda.core_seconds * len(rows),
+        on_cpu,
+        lambda chosen, progress: on_cuda.evaluate(rows[chosen], progress),
+    )
+    return run_on(device, batch, progress)
+
+
 def sharpening(
     evaluate: Evaluate,
     x_axis: Axis,
@@ -111,31 +137,13 @@ def sharpening(
     """Ever finer surfaces, ending at `points` × `points`. No point is evaluated twice.
 
     Each grid halves the steps of the one before, so 17, 33 or 65 points give the most stages.
-    A thread takes `chunk` points at a time.
     """
     if x_axis.name == y_axis.name:
         raise InputError(f"a surface needs two different parameters, not {x_axis.name} twice")
     points = whole_number("the number of points along an axis", points, 2, MAX_POINTS)
-    x, y = np.meshgrid(x_axis.points(points), y_axis.points(points))
-    values, done = np.empty_like(x), np.zeros(x.shape, dtype=bool)
-
+    grid = np.dstack(np.meshgrid(x_axis.points(points), y_axis.points(points)))
+    values, done = np.empty((points, points)), np.zeros((points, points), dtype=bool)
     checked_device(device)
-
-    def compute(xs: Floats, ys: Floats, progress: Progress) -> tuple[Floats, str]:
-        def on_cpu(chosen: Integers, progress: Progress | None) -> Floats:
-            chunks = np.array_split(chosen, -(-len(chosen) // chunk))
-            return np.concatenate(parallel_map(lambda k: evaluate(xs[k], ys[k]), chunks, progress))
-
-        if on_cuda is None:
-            return on_cpu(np.arange(len(xs)), progress), "cpu"
-        batch = Batch(
-            on_cuda.kernel,
-            len(xs),
-            on_cuda.core_seconds * len(xs),
-            on_cpu,
-            lambda chosen, progress: on_cuda.evaluate(xs[chosen], ys[chosen], progress),
-        )
-        return run_on(device, batch, progress)
 
     def report(before: float, after: float, share: float) -> None:
         if progress:
@@ -147,8 +155,7 @@ def sharpening(
     while stride:
         wanted = done.copy()
         wanted[::stride, ::stride] = True
-        new = np.flatnonzero(wanted & ~done)
-        stage = partial(report, done.mean(), wanted.mean())
-        values.flat[new], ran = compute(x.flat[new], y.flat[new], stage)
+        new, stage = wanted & ~done, partial(report, done.mean(), wanted.mean())
+        values[new], ran = evaluated(evaluate, grid[new], chunk, stage, device, on_cuda)
         yield Surface(x_axis, y_axis, values[::stride, ::stride].copy(), ran)
         done, stride = wanted, stride // 2

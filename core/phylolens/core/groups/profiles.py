@@ -66,8 +66,8 @@ def sharpening_surface(
 ) -> Iterator[Surface]:
     """Ever finer profile surfaces over two of `variable_names`."""
 
-    def evaluate(x: Floats, y: Floats) -> Floats:
-        return profile(fit, (first, second), np.column_stack([x, y]))[0]
+    def evaluate(places: Floats) -> Floats:
+        return profile(fit, (first, second), places)[0]
 
     axes = axis_for(fit, first), axis_for(fit, second)
     chunk = max(1, 40_000 // polynomials_of(fit.on).coefficients.size)

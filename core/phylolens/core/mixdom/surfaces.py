@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Integers, read_only
+from ..arrays import Floats, Integers, non_negative_number, read_only
 from ..compute.surface import Axis, OnCuda, Surface, sharpening
 from ..compute.threads import Progress
 from ..errors import InputError
@@ -71,7 +71,7 @@ def sharpening_surface(
     """
     codes, time = encode_pair(model, x, y, MAX_LIKELIHOOD_CELLS), checked_time(time)
     axes = [axis_around(model, time, it) if isinstance(it, str) else it for it in (first, second)]
-    known = parameters(model)
+    known, indel_scale = parameters(model), non_negative_number("indel_scale", indel_scale)
     moved = [None if axis.name == "time" else find_parameter(known, axis.name) for axis in axes]
     for axis, parameter in zip(axes, moved, strict=True):
         most = 1 if parameter and parameter.is_share else MAX_RATE
@@ -79,26 +79,26 @@ def sharpening_surface(
             raise InputError(f"the range of {axis.name} must lie between 0 and {most:g}")
     emissions = lru_cache(64)(partial(emission_tables, model))
 
-    def models_at(*coordinates: Floats) -> tuple[Integers, Floats, Indels]:
+    def models_at(places: Floats) -> tuple[Integers, Floats, Indels]:
         """The points at which there is a model, with their times and parameters."""
-        scales = np.full(len(coordinates[0]), indel_scale)
-        changes = {known["indel_scale"]: scales, **dict(zip(moved, coordinates, strict=True))}
+        scales = np.full(len(places), indel_scale)
+        changes = {known["indel_scale"]: scales, **dict(zip(moved, places.T, strict=True))}
         times = changes.pop(None, np.full(len(scales), time))
         indels = changed_indels(model.indels, {k: v for k, v in changes.items() if k})
         valid = np.flatnonzero(_are_models(indels))
         return valid, times[valid], Indels(*(array[valid] for array in indels))
 
-    def on_cpu(firsts: Floats, seconds: Floats) -> Floats:
-        values, (valid, times, indels) = np.full(len(firsts), np.nan), models_at(firsts, seconds)
+    def on_cpu(places: Floats) -> Floats:
+        values, (valid, times, indels) = np.full(len(places), np.nan), models_at(places)
         for point, when, *arrays in zip(valid, times, *indels, strict=True):
             tables = forward_factors(Indels(*map(read_only, arrays)), when), emissions(when)
             values[point] = run_forward(*codes, *tables, model.shape[1]).log_probability
         return values
 
-    def on_cuda(firsts: Floats, seconds: Floats, progress: Progress | None) -> Floats:
+    def on_cuda(places: Floats, progress: Progress | None) -> Floats:
         from .gpu_passes import log_likelihoods
 
-        values, (valid, times, indels) = np.full(len(firsts), np.nan), models_at(firsts, seconds)
+        values, (valid, times, indels) = np.full(len(places), np.nan), models_at(places)
         if len(valid):
             jobs = Jobs(model, codes, np.tile([0, 1], (len(valid), 1)), times, indels)
             values[valid] = log_likelihoods(jobs, progress)

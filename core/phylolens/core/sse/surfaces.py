@@ -1,23 +1,21 @@
 """The likelihood at many parameter points, on all cores or on a GPU."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers, non_negative
-from ..compute.devices import Batch, run_on
+from ..arrays import Floats, non_negative
 from ..compute.lanes import WIDTH
-from ..compute.surface import Axis, OnCuda, Surface, sharpening
-from ..compute.threads import Progress, parallel_map
+from ..compute.surface import Axis, OnCuda, Surface, evaluated, sharpening
+from ..compute.threads import Progress
 from .model import Model
 
 if TYPE_CHECKING:
     from .likelihood import Likelihood
 
-_KERNEL = "sse"
 _CHUNK_SECONDS = 0.004
 
 
@@ -39,16 +37,8 @@ def at_points(
     rows = non_negative("points", points, (None, len(model.parameters)))
     for name, highest in zip(model.parameters, rows.max(axis=0), strict=True):
         model.checked_value(name, highest)
-
-    def on_cpu(chosen: Integers, progress: Progress | None) -> Floats:
-        chunks = np.split(rows[chosen], range(0, len(chosen), _chunk(likelihood))[1:])
-        return np.concatenate(parallel_map(likelihood.on_this_thread, chunks, progress))
-
-    def on_cuda(chosen: Integers, progress: Progress | None) -> Floats:
-        return _on_cuda(likelihood, rows[chosen], progress)
-
-    batch = Batch(_KERNEL, len(rows), len(rows) * _seconds(likelihood), on_cpu, on_cuda)
-    return run_on(device, batch, progress)[0]
+    on_cpu, on_cuda = likelihood.on_this_thread, _on_cuda(likelihood, np.asarray)
+    return evaluated(on_cpu, rows, _chunk(likelihood), progress, device, on_cuda)[0]
 
 
 def sharpening_surface(
@@ -68,20 +58,15 @@ def sharpening_surface(
         model.checked_value(axis.name, axis.high)
     columns = [list(model.parameters).index(axis.name) for axis in (x_axis, y_axis)]
 
-    def rows(xs: Floats, ys: Floats) -> Floats:
-        table = np.tile(likelihood.point, (len(xs), 1))
-        table[:, columns[0]], table[:, columns[1]] = xs, ys
-        return table
+    def rows_at(places: Floats) -> Floats:
+        rows = np.tile(likelihood.point, (len(places), 1))
+        rows[:, columns] = places
+        return rows
 
-    def evaluate(xs: Floats, ys: Floats) -> Floats:
-        return likelihood.on_this_thread(rows(xs, ys))
+    def evaluate(places: Floats) -> Floats:
+        return likelihood.on_this_thread(rows_at(places))
 
-    on_cuda = OnCuda(
-        _KERNEL,
-        _seconds(likelihood),
-        lambda xs, ys, progress: _on_cuda(likelihood, rows(xs, ys), progress),
-    )
-    chunk = _chunk(likelihood)
+    chunk, on_cuda = _chunk(likelihood), _on_cuda(likelihood, rows_at)
     return sharpening(
         evaluate, x_axis, y_axis, points, chunk=chunk, progress=progress, device=device,
         on_cuda=on_cuda,
@@ -111,7 +96,10 @@ def _chunk(likelihood: "Likelihood") -> int:
     return WIDTH * max(1, round(_CHUNK_SECONDS / _seconds(likelihood) / WIDTH))
 
 
-def _on_cuda(likelihood: "Likelihood", points: Floats, progress: Progress | None) -> Floats:
-    from .gpu_points import log_likelihoods
+def _on_cuda(likelihood: "Likelihood", rows_at: Callable[[Floats], Floats]) -> OnCuda:
+    def evaluate(places: Floats, progress: Progress | None) -> Floats:
+        from .gpu_points import log_likelihoods
 
-    return log_likelihoods(likelihood.tables(1), points, progress)
+        return log_likelihoods(likelihood.tables(1), rows_at(places), progress)
+
+    return OnCuda("sse", _seconds(likelihood), evaluate)
