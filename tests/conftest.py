@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests import browser as driving
 from tests import simulator
@@ -27,6 +28,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+# Hypothesis also draws the constants of whichever modules are loaded, so a test's examples would
+# depend on what its worker ran before. It has no setting for this.
+providers.is_local_module_file = lambda path: False
 
 
 @pytest.fixture

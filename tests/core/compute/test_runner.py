@@ -17,11 +17,12 @@ def test_threads_take_items_lazily_and_keep_their_order():
 def test_a_scheduler_that_cannot_work_is_refused(monkeypatch):
     from distributed import LocalCluster
 
-    monkeypatch.setattr(module, "WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(module, "WORKER_SECONDS", 0.5)
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
         address = cluster.scheduler_address
         with pytest.raises(InputError, match="has no workers"), runner(address):
             pass
+    monkeypatch.setattr(module, "ANSWER_SECONDS", 0.5)  # only now: a busy machine answers late
     for wrong in (address, "no://such:thing"):
         with pytest.raises(InputError, match="no Dask scheduler answers"), runner(wrong):
             pass

@@ -13,7 +13,8 @@ from typing import Protocol
 from ..errors import InputError, quoted
 from .threads import Item, Result, in_order, on_threads
 
-WAIT_SECONDS = 20  # for the scheduler to answer, and then for its first worker
+ANSWER_SECONDS = 20  # for the scheduler to answer
+WORKER_SECONDS = 20  # and then for its first worker
 
 
 class Runner(Protocol):
@@ -38,7 +39,7 @@ def runner(scheduler: str | None = None) -> Iterator[Runner]:
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'phylolens[cluster]'") from None
     try:
-        client = Client(scheduler, timeout=WAIT_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=ANSWER_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {quoted(scheduler)}") from None
 
@@ -48,7 +49,7 @@ def runner(scheduler: str | None = None) -> Iterator[Runner]:
 
     with client:
         try:
-            client.wait_for_workers(1, WAIT_SECONDS)
+            client.wait_for_workers(1, WORKER_SECONDS)
         except TimeoutError:
             raise InputError(f"the Dask scheduler at {quoted(scheduler)} has no workers") from None
         yield on_cluster
