@@ -1,11 +1,14 @@
 """The standard SSE models. Keywords set parameter values; `Model.constrain` ties or fixes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Sized
+from functools import partial
 from itertools import combinations_with_replacement, permutations
 from string import ascii_uppercase
 
-from ..errors import InputError
+from ..arrays import whole_number
+from ..errors import InputError, quoted
 from .model import Event, Model
 from .rates import Rate
 
@@ -45,13 +48,15 @@ def hisse(labels: Labels = 2, regimes: int = 2, **values: float) -> Model:
     regime A, and `qAB0` changes the regime under trait 0.
     """
     grid, tags = _grid(labels, regimes), _tags(labels)
-    rates: dict[Event, str] = {(s,) * 3: _name(f"lambda{r}", tags, t) for s, (r, t) in grid.items()}
-    rates |= {(s,): _name(f"mu{r}", tags, t) for s, (r, t) in grid.items()}
+    # With labels A and B, qABA could be a change of either the trait or the regime.
+    name = partial(_name, apart=not set(tags.values()).isdisjoint(_regimes(regimes)))
+    rates: dict[Event, str] = {(s,) * 3: name(f"lambda{r}", tags, t) for s, (r, t) in grid.items()}
+    rates |= {(s,): name(f"mu{r}", tags, t) for s, (r, t) in grid.items()}
     for (old, (r, t)), (new, (next_r, next_t)) in permutations(grid.items(), 2):
         if r == next_r:
-            rates[old, new] = _name(f"q{r}", tags, t, next_t)
+            rates[old, new] = name(f"q{r}", tags, t, next_t)
         elif t == next_t:
-            rates[old, new] = _name(f"q{r}{next_r}", tags, t)
+            rates[old, new] = name(f"q{r}{next_r}", tags, t)
     return _model("HiSSE", list(grid), [label for _, label in grid.values()], rates, values)
 
 
@@ -110,9 +115,9 @@ def bisseness(labels: Labels = 2, **values: float) -> Model:
 
 def geosse(labels: Sequence[str] = ("AB", "A", "B"), **values: float) -> Model:
     """Goldberg, Lancaster and Ree (2011). `labels` name the widespread state, then A and B."""
-    if len(labels) != 3:
-        raise InputError(f"GeoSSE needs three states, not {len(labels)}")
-    both, a, b = map(str, labels)
+    if len(listed := _listed(labels)) != 3:
+        raise InputError(f"GeoSSE needs three states, not {len(listed)}")
+    both, a, b = listed
     rates: dict[Event, str] = {
         (both, both, a): "sA", (a, a, a): "sA", (both, both, b): "sB", (b, b, b): "sB",
         (both, a, b): "sAB", (a,): "xA", (b,): "xB", (both, b): "xA", (both, a): "xB",
@@ -139,10 +144,12 @@ def _model(
 
 
 def _listed(labels: Labels) -> list[str]:
-    count = labels if isinstance(labels, int) else len(labels)
-    if not 1 <= count <= _MOST_LABELS:
-        raise InputError(f"a model takes 1 to {_MOST_LABELS} trait states, not {count}")
-    return list(map(str, range(labels) if isinstance(labels, int) else labels))
+    given = len(labels) if isinstance(labels, Sized) else labels
+    count = whole_number("the number of trait states", given, 1, _MOST_LABELS)
+    listed = list(map(str, labels if isinstance(labels, Sized) else range(count)))
+    if len(set(listed)) < count:
+        raise InputError(f"the label {quoted(Counter(listed).most_common()[0][0])} is given twice")
+    return listed
 
 
 def _binary(name: str, labels: Labels) -> list[str]:
@@ -160,14 +167,13 @@ def _tags(labels: Labels) -> dict[str, str]:
     return dict(zip(listed, tags, strict=True))
 
 
-def _name(stem: str, tags: Mapping[str, str], *labels: str) -> str:
-    joint = "" if all(len(tag) == 1 for tag in tags.values()) else "_"
+def _name(stem: str, tags: Mapping[str, str], *labels: str, apart: bool = False) -> str:
+    joint = "_" if apart or any(len(tag) > 1 for tag in tags.values()) else ""
     return joint.join([stem, *(tags[label] for label in labels)])
 
 
 def _regimes(count: int) -> list[str]:
-    if not 1 <= count <= len(ascii_uppercase):
-        raise InputError(f"a model takes 1 to {len(ascii_uppercase)} regimes, not {count}")
+    count = whole_number("the number of hidden regimes", count, 1, len(ascii_uppercase))
     return list(ascii_uppercase[:count])
 
 
