@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement, count, islice, permutations
 import numpy as np
 
 from ..arrays import Seed, seeded, whole_number
-from ..errors import InputError, quoted
+from ..errors import InputError, notify, quoted
 from .lumping import TOLERANCE, congruent, reduce
 from .model import EXTINCTION, MAX_STATES, SPECIATION, TRANSITION, Event, Model
 from .rates import Rate
@@ -18,6 +18,7 @@ from .rates import Rate
 KINDS = ("equivalent", "super", "sub")
 MAX_EVENTS = 2_000_000
 MAX_RANDOM_COPIES = 100  # the work grows as their cube
+ROUNDING = 0.01  # relative: well within the standard error of a fitted rate
 
 Copies = int | Mapping[str, int]  # of every state, or of each named one
 Outcome = tuple[str, ...]
@@ -50,6 +51,10 @@ class EqualRates:
     @property
     def copies(self) -> int:
         return max(self.copies_for_transitions, self.copies_for_speciation)
+
+    def is_within_limits(self, model: Model) -> bool:
+        states, rates = len(model.states), len(model.states) + sum(self.multiples.values())
+        return self.copies * states <= MAX_STATES and self.copies * rates <= MAX_EVENTS
 
 
 def expand(
@@ -89,7 +94,10 @@ def expand(
     names = _copy_names(model, copies)
     has_transitions = any(len(it) == TRANSITION and len(names[it[1]]) > 1 for it in model.rates)
     if kind == "sub":
-        expanded = _with_one_rate(model, equal_rates(model), names)
+        plan = equal_rates(model)
+        # Fitted rates have a divisor near 1e-13, and no search could move so small an r.
+        scale = 1 if plan.is_within_limits(model) else min(plan.multiples.values())
+        expanded = _with_one_rate(model, plan, names, scale)
     else:
         expanded = _expanded(model, names, spread, parameters)
     if not preserve_waiting_times:
@@ -154,24 +162,41 @@ def equal_rates(model: Model, rate: Fraction | float | None = None) -> EqualRate
 
 
 def equal_rate_expansion(model: Model, rate: Fraction | float | None = None) -> Model:
-    """The paper's EHE: congruent at the current values, with every λ and q equal to `r`."""
-    plan = equal_rates(model, rate)
-    if plan.copies * len(model.states) > MAX_STATES:
+    """The paper's EHE: congruent at the current values, with every λ and q equal to `r`.
+
+    Fitted rates have too many digits for any model to hold. They move by up to 1%, with a notice.
+    """
+    plan, name, moved = equal_rates(model, rate), f"EHE of {model.name}", 0.0
+    if rate is None and not plan.is_within_limits(model):
+        (plan, moved), name = _rounded_rates(model), f"{name}, rounded"
+    if not plan.is_within_limits(model):
         raise InputError(
             f"these rates need {plan.copies:,} copies of each state, past the limit of "
-            f"{MAX_STATES} states; round them, or take a semi-congruent model"
+            f"{MAX_STATES:,} states and {MAX_EVENTS:,} rates; a semi-congruent model needs fewer"
         )
-    return _with_one_rate(model, plan, _copy_names(model, plan.copies)).named(
-        f"EHE of {model.name}"
-    )
+    if moved:
+        notify(
+            f"the rates were rounded to multiples of {float(plan.rate):g}, by up to "
+            f"{100 * moved:.2g}%, so the expansion is congruent with the rounded model only"
+        )
+    return _with_one_rate(model, plan, _copy_names(model, plan.copies)).named(name)
+
+
+def _rounded_rates(model: Model) -> tuple[EqualRates, float]:
+    """The fewest parts of the least rate that measure all within ROUNDING, and the worst change."""
+    rates = _moving(model)
+    values, parts, moved = np.array(list(rates.values())), 0, math.inf
+    while moved > ROUNDING:  # fifty-one parts always do
+        parts += 1
+        unit = float(f"{values.min() / parts:.6g}")
+        multiples = np.rint(values / unit)
+        moved = float(np.abs(multiples * unit / values - 1).max())
+    return EqualRates(_exact(unit), dict(zip(rates, map(int, multiples), strict=True))), moved
 
 
 def semi_congruent(model: Model, copies: int = 2) -> Model:
     """The equal-rate expansion, with at most this many copies, of the nearest rounded rates."""
-    if not 1 <= copies * len(model.states) <= MAX_STATES:
-        raise InputError(
-            f"{copies} copies are not between one and the limit of {MAX_STATES} states"
-        )
+    copies = whole_number("the number of copies", copies, 1, MAX_STATES // len(model.states))
     rates = _moving(model)
     values = np.array(list(rates.values()))
     pairs = copies * (copies + 1) // 2
@@ -224,9 +249,9 @@ def _copy_names(model: Model, copies: Copies) -> dict[str, list[str]]:
     counts = dict(copies) if isinstance(copies, Mapping) else dict.fromkeys(model.states, copies)
     for state in counts.keys() - set(model.states):
         raise InputError(f"{quoted(state)} is not a state of {model.name}")
-    counts = {state: counts.get(state, 1) for state in model.states}
-    if min(counts.values()) < 1 or sum(counts.values()) > MAX_STATES:
-        raise InputError(f"each state needs a copy, and a model takes up to {MAX_STATES} states")
+    counts = {it: whole_number("the number of copies", counts.get(it, 1), 1) for it in model.states}
+    if sum(counts.values()) > MAX_STATES:
+        raise InputError(f"the expansion is past the limit of {MAX_STATES:,} states")
     return {state: [f"{state}.{k + 1}" for k in range(n)] for state, n in counts.items()}
 
 
@@ -253,8 +278,10 @@ def _expanded(
     return Model(states, observed, parameters, rates)
 
 
-def _with_one_rate(model: Model, plan: EqualRates, names: Mapping[str, list[str]]) -> Model:
-    """Deal each rate out in units of r. With too few outcomes, some get more than one."""
+def _with_one_rate(
+    model: Model, plan: EqualRates, names: Mapping[str, list[str]], scale: int = 1
+) -> Model:
+    """Deal each rate out in units of r / `scale`. With too few outcomes, some get more than one."""
     dying = replace(model, rates={e: it for e, it in model.rates.items() if len(e) == EXTINCTION})
     unit = _unused("r", dying)
     times: dict[int, Rate] = defaultdict(Rate)
@@ -262,13 +289,13 @@ def _with_one_rate(model: Model, plan: EqualRates, names: Mapping[str, list[str]
     def spread(event: Event, copy: int, outcomes: list[Outcome]) -> list[tuple[Outcome, Rate]]:
         each, spare = divmod(plan.multiples.get(event, 0), len(outcomes))
         for n in (each, each + 1):
-            times[n] = times[n] or Rate.of(unit) * n
+            times[n] = times[n] or Rate.of(unit) * (n / scale)
         own = tuple(names[state][copy % len(names[state])] for state in event[1:])
         first = outcomes.index(own) if len(outcomes) < 1000 else 0
         dealt = range(len(outcomes) if each else spare)
         return [(outcomes[(first + k) % len(outcomes)], times[each + (k < spare)]) for k in dealt]
 
-    return _expanded(model, names, spread, {unit: float(plan.rate), **dying.parameters})
+    return _expanded(model, names, spread, {unit: float(plan.rate * scale), **dying.parameters})
 
 
 def _with_hidden_moves(model: Model, moves: Iterable[Event], name: str) -> Model:
