@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from phylolens.core import InputError, io, sse
+from phylolens.core import InputError, Notice, io, sse
 from phylolens.core.sse.files import to_document
 from phylolens.core.tree import random_tree
 
@@ -122,6 +122,37 @@ def test_equal_rates_are_exact(values, rate, for_transitions, for_speciation):
     assert found == (Fraction(rate), for_transitions, for_speciation)
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"lambda1": 0.33612870913, "lambda2": 0.13795521, "q": 0.22900417731},
+        {"lambda1": 2.7182818284, "lambda2": 0.314159265358, "q": 0.0141421356237},
+    ],
+)
+def test_fitted_rates_expand_once_they_are_rounded(values):
+    with pytest.warns(Notice, match="rounded"):
+        equal = sse.equal_rate_expansion(CID4.with_values(**values))
+    assert {str(rate) for event, rate in equal.rates.items() if len(event) > 1} == {"r"}
+    lumped = sse.reduce(equal).model
+    (fast, slow), q = lumped.speciation_rates[:2], lumped.transition_matrix[0, 1]
+    assert [fast, slow, q] == pytest.approx(list(values.values()), rel=0.01)
+    assert sse.congruent(equal, CID4.with_values(lambda1=fast, lambda2=slow, q=q))
+
+
+def test_a_sub_expansion_of_fitted_rates_can_be_fitted_again():
+    model = CID4.with_values(lambda1=0.33612870913, lambda2=0.13795521, q=0.22900417731)
+    expanded = sse.expand(model, kind="sub")
+    assert sse.congruent(expanded, model)
+    tied = model.constrain(lambda1="2.436506*lambda2", q="1.659989*lambda2")
+    found, wanted = (sse.Likelihood(it, TREE).fit(starts=2) for it in (expanded, tied))
+    assert found.log_likelihood == pytest.approx(wanted.log_likelihood, abs=1e-4)
+
+
+def test_rates_too_far_apart_for_one_unit_are_refused():
+    with pytest.raises(InputError, match="semi-congruent"):
+        sse.equal_rate_expansion(CID4.with_values(q=1.23456789e-7))
+
+
 def test_the_papers_estimates_round_to_its_semi_congruent_model():
     near = sse.semi_congruent(CID4.with_values(lambda1=0.336, lambda2=0.138, q=0.229))
     assert sse.congruent(near, sse.load("EHE8-C"), structural=True)
@@ -155,6 +186,27 @@ def test_ties_fixed_rates_and_formulas():
     assert value(sse.bisseness().constrain(p0c=0, p1c=0)) == pytest.approx(value(sse.bisse()))
     with pytest.raises(InputError, match="to itself"):
         sse.bisse().constrain(q01="q10", q10="q01")
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"mu1": "mu_0"},
+        {"mu1": "2*mu_0"},
+        {"mu1": "tiny*mu_0"},
+        {"mu0": "eps*lambda0", "mu1": "eps*mu_0"},
+    ],
+)
+def test_a_misspelt_name_does_not_pass_for_a_new_parameter(rules):
+    with pytest.raises(InputError, match="'mu_0' ties nothing"):
+        sse.bisse().constrain(**rules)
+
+
+@pytest.mark.parametrize("labels", [["A", "B"], ["a", "B"], ["C", "D"], ["A", "AB"], np.int64(2)])
+@pytest.mark.parametrize("regimes", [2, 4])
+def test_every_rate_of_hisse_is_free_whatever_the_labels(labels, regimes):
+    model = sse.hisse(labels, regimes)
+    assert len(model.parameters) == len(model.rates) == 2 * regimes * (regimes + 2)
 
 
 def test_a_saved_model_comes_back(tmp_path):

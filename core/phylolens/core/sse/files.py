@@ -23,7 +23,7 @@ def _equal_rates(labels: Labels) -> Model:
     model = builders.musse(labels or 2)
     stems = {"speciation": "lambda", "extinction": "mu"}
     ties = {name: stems[role] for name, role in model.roles.items() if role in stems}
-    return model.constrain(**ties).named("equal rates")
+    return (model.constrain(**ties) if len(model.states) > 1 else model).named("equal rates")
 
 
 def _geosse(labels: Labels) -> Model:
@@ -60,7 +60,7 @@ def load(source: Source, labels: Labels = None) -> Model:
     if isinstance(source, str):
         keys = {_key(name): name for name in names()}
         if name := keys.get(_key(source)):
-            return _named(name, labels)
+            return _named(name, None if labels is None else list(labels))
         if not Path(source).suffix and not Path(source).exists():
             raise InputError(f"{quoted(source)} is no file, nor one of {', '.join(names())}")
     with about(source):

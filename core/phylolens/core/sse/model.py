@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -113,7 +114,7 @@ class Model:
         for kind, role in (
             (TRANSITION, "transition"),
             (EXTINCTION, "extinction"),
-            (3, "speciation"),
+            (SPECIATION, "speciation"),
         ):
             for factors, _ in (term for size, rate in kinds if size == kind for term in rate.terms):
                 rest = [factor for factor in factors if name_in(factor) not in self.shares]
@@ -151,10 +152,13 @@ class Model:
             totals[self.index[event[0]]] += value * (len(event) == kind)
         return read_only(totals)
 
+    @property
+    def _listing(self) -> str:
+        return quoted(", ".join(self.parameters) or "none", 200)[1:-1]
+
     def checked_name(self, name: str) -> str:
         if name not in self.parameters:
-            known = quoted(", ".join(self.parameters) or "none", 200)[1:-1]
-            raise InputError(f"{self.name} has no parameter {quoted(name)}; it has {known}")
+            raise InputError(f"{self.name} has no parameter {quoted(name)}; it has {self._listing}")
         return name
 
     def checked_value(self, name: str, value: object) -> float:
@@ -171,10 +175,12 @@ class Model:
     def constrain(self, /, **rules: str | float) -> "Model":
         """Tie parameters to others, or fix them: `constrain(mu1="mu0", q01=0.1, q10=0)`.
 
-        A name that the model lacks becomes a new parameter, as in `q01="q", q10="q"`.
+        A name that the model lacks becomes a new parameter. It must join several rules, as in
+        `q01="q", q10="q"`, or modify a parameter, as in `mu0="eps*lambda0"`.
         """
         formulas = {self.checked_name(name): Rate.of(rule, name) for name, rule in rules.items()}
         formulas = {name: rule for name, rule in formulas.items() if str(rule) != name}
+        self._check_new_names(list(formulas.values()))
         parameters = dict(self.parameters)
         for name, formula in formulas.items():
             parameters = _with_new_names(parameters, formula, self.parameters[name])
@@ -186,6 +192,18 @@ class Model:
         known = {rate: rate.substituted(formulas) for rate in set(self.rates.values())}
         rates = {event: known[rate] for event, rate in self.rates.items()}
         return replace(self, parameters=parameters, rates=rates)
+
+    def _check_new_names(self, formulas: Sequence[Rate]) -> None:
+        """A misspelt name would otherwise pass for a new parameter, and leave the model free."""
+        uses = Counter(name for formula in formulas for name in formula.names)
+        for formula in formulas:
+            new = {name for name in formula.names if name not in self.parameters}
+            lone = sorted(name for name in new if uses[name] == 1)
+            if len(lone) > 1 or (lone and new == formula.names):
+                stray = max(lone, key=lambda name: len(get_close_matches(name, self.parameters)))
+                raise InputError(
+                    f"the new name {quoted(stray)} ties nothing; {self.name} has {self._listing}"
+                )
 
     def with_rate(self, event: Sequence[str], rate: Rate | str | float) -> "Model":
         """Give one event its own number or formula. A new name keeps the event's present rate."""
