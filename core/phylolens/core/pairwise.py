@@ -28,6 +28,8 @@ class Alignment:
     @classmethod
     def from_rows(cls, first: str, second: str) -> "Alignment":
         """From gapped text. Columns that are all gaps are dropped."""
+        if not isinstance(first, str) or not isinstance(second, str):
+            raise InputError("aligned rows must be strings")
         if len(first) != len(second):
             raise InputError(f"aligned rows differ in length: {len(first)} and {len(second)}")
         rows = [row.replace(".", "-") for row in (first, second)]

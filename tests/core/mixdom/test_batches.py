@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,14 @@ def test_a_batch_gives_each_pair_its_own_result():
 def test_a_bad_batch_names_the_pair(pairs, times, cause):
     with pytest.raises(InputError, match=cause):
         mixdom.log_likelihoods(model_of(3, 2), pairs, times)
+
+
+def test_pairs_may_come_lazily_but_two_letters_are_no_pair():
+    model, texts = model_of(3, 2), ["MK", "MR", "WK"]
+    found = mixdom.log_likelihoods(model, itertools.combinations(texts, 2), 1)
+    assert found[2] == pytest.approx(mixdom.log_likelihood(model, "MR", "WK", 1))
+    with pytest.raises(InputError, match="pair 1 must be two strings"):
+        mixdom.summed_counts(model, texts, 1)
 
 
 @pytest.mark.cuda

@@ -200,6 +200,13 @@ def test_tkf91_and_tkf92_are_their_three_state_pair_hmms(x, y, time, extension):
     assert_allclose(mixdom.pair_transitions(model, time).matrix[:5], matrix[:5], atol=1e-10)
 
 
+def test_a_final_stop_is_no_column_of_a_given_alignment():
+    def score(*rows):
+        return mixdom.alignment_log_likelihood(mixdom.load("protein"), rows, 0.5)
+
+    assert score("MKW*", "M-W*") == score("MKW*-", "M-W-*") == score("MKW", "M-W") > -np.inf
+
+
 def test_tkf91_lengths_are_geometric():
     model = mixdom.tkf91(0.09, 0.1, ctmc.hky(1))
     assert mixdom.singlet_log_likelihood(model, "ACGTA") == pytest.approx(np.log(0.1 * 0.225**5))

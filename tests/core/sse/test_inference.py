@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -6,6 +7,7 @@ from scipy.linalg import expm
 from scipy.optimize import brentq
 
 from phylolens.core import InputError, sse
+from phylolens.core.sse.files import from_document, to_document
 from phylolens.core.tree import random_tree
 
 BISSE = sse.bisse(lambda0=0.2, lambda1=0.4, mu0=0.05, mu1=0.1, q01=0.05, q10=0.08)
@@ -24,11 +26,11 @@ def test_a_yule_fit_and_its_interval_have_closed_forms():
 
 
 def test_a_fit_reaches_zero_and_its_intervals_sit_on_the_profile():
-    data = sse.simulate(BISSE.with_values(q10=0), 400, root="0", seed=2)
+    data = sse.simulate(BISSE.with_values(q10=0), 400, root={0: 1}, seed=2)
     likelihood = sse.Likelihood(BISSE, data.tree, data.traits, root={"0": 1})
     fit = likelihood.fit()
     assert fit.parameters["q10"] == 0 and fit.log_likelihood > likelihood(q10=0)
-    low, high = fit.intervals(["q10"])["q10"]
+    low, high = fit.intervals("q10")["q10"]
     held = likelihood.with_model(BISSE.constrain(q10=high)).fit()
     assert low == 0 and fit.log_likelihood - held.log_likelihood == pytest.approx(1.9207, abs=2e-3)
 
@@ -36,7 +38,8 @@ def test_a_fit_reaches_zero_and_its_intervals_sit_on_the_profile():
 def test_the_table_weighs_a_congruence_class_once():
     cid4 = sse.load("CID4")
     data = sse.simulate(cid4, 150, seed=4)
-    renamed = cid4.constrain(q="pace").named("renamed")
+    renamed = from_document(json.loads(json.dumps(to_document(cid4)).replace('"q"', '"pace"')))
+    renamed = renamed.named("renamed")
     idle = sse.expand(cid4, preserve_waiting_times=False).named("idle")
     models = [sse.load("COR8-C"), cid4, idle, renamed, sse.load("EHE8-C")]
     table = sse.compare(sse.Likelihood(cid4, data.tree, data.traits), models, starts=6)

@@ -1,4 +1,5 @@
 import gzip
+import itertools
 
 import dendropy
 import numpy as np
@@ -78,6 +79,19 @@ def test_a_deep_ladder_needs_no_recursion():
     assert format_newick(tree) == text
     assert (tree.depths[tree.tips] == 5000).all()
     assert tree.depths[tree.common_ancestor(["t3", "t40"])] == 4960
+
+
+def test_only_nodes_in_postorder_make_a_tree():
+    """Of the 120 ways to put six nodes before their parents, Catalan's 42 are in postorder."""
+    made = 0
+    for above in itertools.product(*(range(node + 1, 6) for node in range(5))):
+        try:
+            tree = Tree([*above, -1], np.ones(6), tuple("abcdef"))
+        except InputError:
+            continue
+        made += 1
+        assert parse_newick(format_newick(tree)).parents.tolist() == [*above, -1]
+    assert made == 42
 
 
 def test_resolving_keeps_tips_in_place():

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..compute.threads import Progress
+from ..errors import InputError, quoted
 from .fibres import is_limit
 from .homotopy import Complexes, solve, start_for
 from .membership import Membership
@@ -36,6 +37,8 @@ class CriticalPoint(NamedTuple):
     failure: str = ""  # why a positive point is neither in the model nor a limit
 
     def is_at_least(self, kind: str) -> bool:
+        if kind not in KINDS:
+            raise InputError(f"the kinds are {', '.join(KINDS)}, not {quoted(kind)}")
         return KINDS.index(self.kind) >= KINDS.index(kind)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, non_negative
+from ..arrays import Floats, non_negative, whole_number
 from ..errors import InputError
 from .model import TOLERANCE, VANISHING, GroupModel, ModelLike, distribution, load
 
@@ -111,8 +111,9 @@ def boundary_sheets(model: ModelLike, points: int = 17) -> list[Floats]:
     """
     model = load(model)
     count = len(model.classes)
-    if points < 2 or points ** (count - 1) * count**3 > _MOST_NUMBERS:
-        raise InputError(f"{points} points along each of {count - 1} axes are too few or too many")
+    points = whole_number("the number of points along an axis", points, 2, _MOST_NUMBERS)
+    if points ** (count - 1) * count**3 > _MOST_NUMBERS:
+        raise InputError(f"{points} points along each of {count - 1} axes are too many")
     steps = np.linspace(0, 1, points)
     grid = np.moveaxis(steps[np.indices([points] * (count - 1))], 0, -1)
     return [

@@ -134,7 +134,7 @@ def membership(
 
 
 def membership_on(on: TreeModel, p: ArrayLike, tolerance: float = TOLERANCE) -> Membership:
-    q = on.fourier(distribution("p", p, on.size))
+    q = on.fourier(distribution("p", on.by_pattern(p), on.size))
     return Membership(on, q, non_negative_number("the tolerance", tolerance))
 
 

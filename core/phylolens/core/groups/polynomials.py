@@ -98,6 +98,7 @@ def merge_columns(coefficients: Floats) -> tuple[Integers, Integers]:
 
 def checked_counts(on: TreeModel, counts: ArrayLike) -> Floats:
     """One count for each pattern, flat or with an axis for each leaf. They need not be whole."""
+    counts = on.by_pattern(counts)
     try:
         flat = np.ravel(np.asarray(counts, float))
     except (TypeError, ValueError, OverflowError):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, non_negative
 from ..compute.surface import Axis, Surface, sharpening
 from ..compute.threads import Progress
 from ..errors import InputError, quoted
@@ -23,12 +24,15 @@ def variable_names(on: TreeModel) -> list[str]:
     return [edge + kind for edge in on.edges for kind in kinds]
 
 
-def profile(fit: Fit, names: tuple[str, ...], values: Floats) -> tuple[Floats, Floats]:
+def profile(fit: Fit, names: tuple[str, ...], values: ArrayLike) -> tuple[Floats, Floats]:
     """The log-likelihoods and the best survivals when those named are held at each row of values.
 
     Each is the better of two climbs, from the maximum and from short edges: it is not certified.
     """
     held = [_position(fit.on, name) for name in names]
+    values = non_negative("the survivals", values, (None, len(held)))
+    if values.max() > 1:
+        raise InputError(f"a survival lies between 0 and 1, unlike {values.max():g}")
     origins = np.clip(fit.survivals.ravel(), 0.01, 0.999), np.full(fit.survivals.size, 0.9)
     points = np.repeat(origins, len(values), axis=0)
     low, high = np.zeros_like(points), np.ones_like(points)

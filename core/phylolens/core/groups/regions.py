@@ -71,7 +71,7 @@ def embedding_region(
     model = load(model)
     count, names = len(model.classes), model.class_names
     axes = list(classes) if count > 1 else [0]
-    if len(set(axes)) < len(axes) or not set(axes) <= set(range(count)):
+    if not len(set(axes)) == len(axes) == min(count, 2) or not set(axes) <= set(range(count)):
         raise InputError(f"the axes must be two different classes from 0 to {count - 1}")
     held = np.zeros(count) if through is None else embedding(model, through).changes.copy()
     held[axes] = 0
@@ -99,7 +99,7 @@ def slice_coordinates(on: TreeModel) -> dict[str, int]:
 
 def slice_place(on: TreeModel, p: ArrayLike) -> dict[str, float]:
     """The values of `slice_coordinates`, each averaged over those that the model ties to it."""
-    q, model, place = on.fourier(distribution("p", p, on.size)).real, on.model, {}
+    q, model, place = on.fourier(distribution("p", on.by_pattern(p), on.size)).real, on.model, {}
     for pair in itertools.combinations(range(len(on.leaves) + on.hidden_root_leaf), 2):
         values = q[[on.pair(*pair, character) for character in range(model.size)]]
         means = np.bincount(model.eigenvalue_of, values) / np.bincount(model.eigenvalue_of)

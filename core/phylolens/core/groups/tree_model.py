@@ -71,6 +71,22 @@ class TreeModel:
         states = [self.model.states[g] for g in np.unravel_index(index, self.shape)]
         return ("," if len(self.model.states[-1]) > 1 else "").join(states)
 
+    def by_pattern(self, values: Any) -> ArrayLike:
+        """Put values in order if they come with `pattern_name`s, as in a dict or a pandas Series.
+
+        Patterns that are not named have 0.
+        """
+        named = dict(values.items()) if hasattr(values, "items") else {}
+        if not any(isinstance(name, str) for name in named):
+            return values
+        table, states = np.zeros(self.shape, object), self.model.states
+        for name, value in named.items():
+            parts = str(name).split(",") if len(states[-1]) > 1 else list(str(name))
+            if len(parts) != len(self.leaves) or not set(parts) <= set(states):
+                raise InputError(f"{quoted(name)} is not a pattern such as {self.pattern_name(1)}")
+            table[tuple(map(states.index, parts))] = value
+        return table
+
     def coordinate_name(self, index: int | np.integer) -> str:
         characters = map(str, np.unravel_index(index, self.shape))
         return "q" + ("," if self.model.size > 10 else "").join(characters)
@@ -154,14 +170,16 @@ class TreeModel:
 
     def class_rates(self, rates: Mapping[str, ArrayLike]) -> Floats:
         """(edges, classes). An edge may give ψ over all elements, or one rate for each class."""
-        model, rows = self.model, []
+        model, rows, rates = self.model, [], {str(edge): it for edge, it in rates.items()}
         if set(rates) != set(self.edges):
-            wanted, found = (quoted("; ".join(map(str, it)), 200) for it in (self.edges, rates))
+            wanted, found = (quoted("; ".join(it), 200) for it in (self.edges, rates))
             raise InputError(f"the rates must be for the edges {wanted}, not {found}")
         for edge in self.edges:
             name, given = f"the rates of edge {quoted(edge)}", np.ravel(rates[edge])
             if len(given) == model.size:
                 changes = non_negative(name, given[1:], (model.size - 1,))
+                if given[0] > 0:  # probabilities, most likely
+                    raise InputError(f"{name} begin with ψ(0), which is minus the sum of the rest")
                 rows.append(model.by_class(name, np.append(0.0, changes)))
             else:
                 rows.append(non_negative(name, given, (len(model.classes),)))
@@ -204,7 +222,7 @@ def tree_model(
     if not isinstance(tree, (Tree, str)):
         raise InputError(f"the tree must be Newick text or a Tree, not {type(tree).__name__}")
     model = load(model)
-    order = None if leaves is None else tuple(leaves)
+    order = None if leaves is None else tuple(map(str, leaves))
     return _built(model, model.name, tree, bool(hidden_root_leaf), order)
 
 

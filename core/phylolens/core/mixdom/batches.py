@@ -1,24 +1,20 @@
 """Many pairs at once, on all cores or on a GPU."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers, non_negative, non_negative_number
+from ..arrays import Floats, Integers, non_negative_number
 from ..compute.devices import Batch, run_on
 from ..compute.threads import Progress, parallel_map
-from ..errors import InputError
 from .emissions import emission_tables
 from .factors import forward_factors
 from .forward import MAX_CELLS, MAX_LIKELIHOOD_CELLS, core_seconds, encode_pair, run_forward
-from .jobs import Jobs
+from .jobs import Jobs, Pairs, checked_pairs
 from .likelihood import impossible_pair
-from .model import Model, checked_time
+from .model import Model
 from .posterior import AlignedPair, align, decoded
-
-Pairs = Sequence[tuple[str, str]]
 
 
 def log_likelihoods(
@@ -30,8 +26,9 @@ def log_likelihoods(
     progress: Progress | None = None,
 ) -> Floats:
     """`log_likelihood` of each pair. `times` is one time, or one for each pair."""
-    jobs = _checked(model, pairs, times, MAX_LIKELIHOOD_CELLS)
-    when, cells = jobs.times, jobs.cells
+    texts, when = checked_pairs(pairs, times)
+    jobs = _encoded(model, texts, when, MAX_LIKELIHOOD_CELLS)
+    cells = jobs.cells
 
     def one(k: int) -> float:
         tables = forward_factors(model.indels, when[k]), emission_tables(model, when[k])
@@ -49,7 +46,7 @@ def log_likelihoods(
         return found[order.argsort()]
 
     seconds = core_seconds(model, cells.sum())
-    batch = Batch(("mixdom forward", model.shape[:2]), len(pairs), seconds, on_cpu, on_cuda)
+    batch = Batch(("mixdom forward", model.shape[:2]), len(texts), seconds, on_cpu, on_cuda)
     return run_on(device, batch, progress)[0]
 
 
@@ -63,13 +60,14 @@ def align_pairs(
     progress: Progress | None = None,
 ) -> list[AlignedPair]:
     """`align` for each pair. `times` is one time, or one for each pair."""
-    jobs = _checked(model, pairs, times, MAX_CELLS)
-    when, cells = jobs.times, jobs.cells
+    texts, when = checked_pairs(pairs, times)
+    jobs = _encoded(model, texts, when, MAX_CELLS)
+    cells = jobs.cells
     gap_weight = non_negative_number("gap_weight", gap_weight)
 
     def on_cpu(chosen: Integers, progress: Progress | None) -> list[AlignedPair]:
         return parallel_map(
-            lambda k: align(model, pairs[k][0], pairs[k][1], when[k], gap_weight=gap_weight),
+            lambda k: align(model, texts[k][0], texts[k][1], when[k], gap_weight=gap_weight),
             chosen,
             progress,
         )
@@ -83,7 +81,7 @@ def align_pairs(
             k, (log_likelihood, match, of_x, of_y) = chosen[place], found[place]
             if log_likelihood == -math.inf:
                 raise impossible_pair(when[k])
-            return decoded(model, pairs[k], when[k], log_likelihood, match, of_x, of_y, gap_weight)
+            return decoded(model, texts[k], when[k], log_likelihood, match, of_x, of_y, gap_weight)
 
         return parallel_map(decode, range(len(chosen)))
 
@@ -94,30 +92,23 @@ def align_pairs(
         ]
 
     kernel, seconds = ("mixdom posteriors", model.shape[:2]), core_seconds(model, 3 * cells.sum())
-    return run_on(device, Batch(kernel, len(pairs), seconds, on_cpu, on_cuda, numbers), progress)[0]
+    return run_on(device, Batch(kernel, len(texts), seconds, on_cpu, on_cuda, numbers), progress)[0]
 
 
-def _checked(model: Model, pairs: Pairs, times: ArrayLike, most_cells: int) -> Jobs:
+def _encoded(model: Model, pairs: list[tuple[str, str]], times: Floats, most_cells: int) -> Jobs:
     """A sequence is encoded once, however many pairs it is in."""
     numbers: dict[str, int] = {}
     sequences: list[Integers] = []
     places: list[int] = []
     for pair in pairs:
-        with_two = not isinstance(pair, str) and len(pair) == 2
-        if not (with_two and isinstance(pair[0], str) and isinstance(pair[1], str)):
-            raise InputError(f"pair {len(places) // 2 + 1} must be two strings")
         for text in pair:
             if text not in numbers:
                 number, second = divmod(len(places), 2)
                 numbers[text] = len(sequences)
                 sequences.append(model.encode(text, f"sequence {second + 1} of pair {number + 1}"))
             places.append(numbers[text])
-    if np.ndim(times) == 0:
-        times = np.full(len(pairs), checked_time(times))  # type: ignore[arg-type]
-    when = non_negative("times", times, (len(pairs),)) if len(pairs) else np.empty(0)
-    jobs = Jobs(model, sequences, np.array(places, dtype=int).reshape(-1, 2), when)
-    if len(pairs):
-        checked_time(when.max())
+    jobs = Jobs(model, sequences, np.array(places, dtype=int).reshape(-1, 2), times)
+    if pairs:
         for largest in (jobs.cells.argmax(), jobs.extents.max(axis=1).argmax()):
             encode_pair(model, *pairs[int(largest)], most_cells)
     return jobs

@@ -1,13 +1,31 @@
 """A batch of lattices, as either device takes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers
-from .model import Indels, Model
+from ..arrays import Floats, Integers, non_negative
+from ..errors import InputError
+from .model import Indels, Model, checked_time
+
+Pairs = Iterable[tuple[str, str]]
+
+
+def checked_pairs(pairs: Pairs, times: ArrayLike) -> tuple[list[tuple[str, str]], Floats]:
+    """The pairs, and a time for each. `times` may be one for all."""
+    listed = list(pairs)
+    for number, pair in enumerate(listed, start=1):
+        with_two = not isinstance(pair, str) and hasattr(pair, "__len__") and len(pair) == 2
+        if not (with_two and isinstance(pair[0], str) and isinstance(pair[1], str)):
+            raise InputError(f"pair {number} must be two strings")
+    if np.ndim(times) == 0:
+        return listed, np.full(len(listed), checked_time(times))  # type: ignore[arg-type]
+    when = non_negative("times", times, (len(listed),))
+    checked_time(when.max(initial=0))
+    return listed, when
 
 
 @dataclass(frozen=True)

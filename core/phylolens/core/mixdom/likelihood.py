@@ -1,7 +1,7 @@
 """Likelihoods of a pair, of one sequence and of a given alignment. Logs are natural."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -59,22 +59,24 @@ def singlet_log_likelihood(model: Model, x: str) -> float:
 
 
 def alignment_log_likelihood(
-    model: Model, alignment: Alignment | Sequence[str], time: float
+    model: Model, alignment: Alignment | Sequence[str] | Mapping[str, str], time: float
 ) -> float:
     """log P(x, y, these columns in this order | time), summed over domains, types and classes.
 
-    `alignment` may be two gapped rows. The first is the ancestor.
+    `alignment` may be two gapped rows, with names or without. The first is the ancestor.
     """
     if not isinstance(alignment, Alignment):
         if isinstance(alignment, str) or len(alignment) != 2:
             raise InputError("an alignment of a pair has two rows")
-        alignment = Alignment.from_rows(*alignment)
+        rows = alignment.values() if isinstance(alignment, Mapping) else alignment
+        alignment = Alignment.from_rows(*rows)
     transitions = pair_transitions(model, time)
     match, single = emission_tables(model, checked_time(time))
     # A gap becomes the symbol that nothing emits.
     x = np.append(model.encode(alignment.x, "the first row"), GAP)[alignment.columns[:, 0]]
     y = np.append(model.encode(alignment.y, "the second row"), GAP)[alignment.columns[:, 1]]
-    domains, types, _ = model.shape
+    has_residue = (x != GAP) | (y != GAP)  # a final * is none
+    x, y, (domains, types, _) = x[has_residue], y[has_residue], model.shape
     emitted = np.empty((len(x), 5, domains * types))
     emitted[:, MM] = match[x, y]
     emitted[:, MI] = emitted[:, II] = single[y] * (x == GAP)[:, None]

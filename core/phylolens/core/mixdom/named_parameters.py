@@ -75,7 +75,7 @@ def parameter_values(model: Model) -> dict[str, float]:
 
 def find_parameter(known: Mapping[str, Parameter], name: str) -> Parameter:
     if name not in known:
-        near = difflib.get_close_matches(name, [*known, "time"], 3, 0.4)
+        near = difflib.get_close_matches(name, {*known, "time"} - {name}, 3, 0.4)
         hint = f"; the nearest are {', '.join(near)}" if near else ""
         raise InputError(f"this model has no parameter {quoted(name)}{hint}")
     return known[name]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Integers, non_negative_number
+from ..errors import InputError
 from ..pairwise import GAP, Alignment
 from .backward import run_backward
 from .decode import most_accurate_steps
@@ -62,6 +63,9 @@ class AlignedPair:
 
     def confidence_in(self, alignment: Alignment) -> Floats:
         """The same for another alignment of these sequences."""
+        own = self.alignment
+        if (alignment.x.upper(), alignment.y.upper()) != (own.x.upper(), own.y.upper()):
+            raise InputError("this alignment is of other sequences")
         i, j = alignment.columns.T
         confidence, matched = np.empty(len(i)), (i != GAP) & (j != GAP)
         confidence[matched] = self.match_posterior[i[matched], j[matched]]

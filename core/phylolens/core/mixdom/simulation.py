@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Seed, seeded
+from ..arrays import Floats, Integers, Seed, seeded, whole_number
 from ..errors import InputError
 from ..pairwise import Alignment
 from ..tkf import evolve_links
@@ -106,11 +106,13 @@ def simulate(
 ) -> SimulatedPair:
     """Draw an ancestor at equilibrium, with a length in the range `lengths`, and evolve it."""
     time, random = checked_time(time), seeded(seed)
+    shortest = whole_number("the shortest length", lengths[0])
+    longest = whole_number("the longest length", lengths[1], shortest)
     check_size(model, time)
     process = Process(model, random)
     columns = [
         (kind, site, in_x, in_y)
-        for kind, _, fates in process.descend(process.ancestor(*lengths), time)
+        for kind, _, fates in process.descend(process.ancestor(shortest, longest), time)
         for sites, in_x, in_y in fates
         for site in sites
     ]

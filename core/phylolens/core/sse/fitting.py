@@ -146,7 +146,8 @@ class Fit:
         if not 0 < level < 1:
             raise InputError(f"an interval's level lies between 0 and 1, not {level:g}")
         known = list(self.parameters)
-        wanted = known if names is None else list(map(self.model.checked_name, names))
+        names = known if names is None else [names] if isinstance(names, str) else names
+        wanted = list(map(self.model.checked_name, names))
         floor = self.log_likelihood - chdtri(1, 1 - level) / 2
         sides = [(known.index(name), upper) for name in wanted for upper in (False, True)]
         ends = parallel_map(partial(_interval_end, Space(self.likelihood), floor), sides, progress)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, distributions
+from ..arrays import Floats
 from ..compute.lanes import WIDTH
 from ..compute.surface import Axis, Surface
 from ..compute.threads import Progress
@@ -20,7 +20,7 @@ from .model import Model
 from .plan import Plan, Tables
 from .sweep import MAX_REACH
 from .timetree import TimeTree, time_tree
-from .tips import Sampling, Traits, match_tips, sampling_fractions, tip_states
+from .tips import Sampling, Traits, match_tips, root_weights, sampling_fractions, tip_states
 
 if TYPE_CHECKING:
     from .ancestry import Ancestry
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 ROOTS = ("irreducible", "observed", "equal")
 Root = str | Sequence[float] | Mapping[str, float]
 
+_SETTINGS = ("sampling", "root", "condition_on_survival", "lump")
 _MOST_STATES_IN_LANES = 6  # beyond this a row fills the lanes, and takes less cache
 
 
@@ -79,7 +80,9 @@ class Likelihood:
         self.model, self.point = model, np.array(list(model.parameters.values()), dtype=float)
 
     def with_model(self, model: Model, **changes: Any) -> "Likelihood":
-        """The same data under another model, or other `sampling`, `root` or `lump`."""
+        """The same data under another model, or with other keywords of the constructor."""
+        for name in changes.keys() - set(_SETTINGS):
+            raise InputError(f"the settings are {', '.join(_SETTINGS)}, not {quoted(name)}")
         other = copy.copy(self)
         vars(other).update(changes)
         mine, theirs = (
@@ -117,7 +120,10 @@ class Likelihood:
     def at_points(
         self, points: ArrayLike, *, device: str = "auto", progress: Progress | None = None
     ) -> Floats:
-        """For many rows of parameter values, on all cores or a GPU. NaN past the limit."""
+        """For many rows of parameter values, on all cores or a GPU. NaN past the limit.
+
+        Columns are in the model's order. A data frame's are named, and may be fewer.
+        """
         from .surfaces import at_points
 
         return at_points(self, points, device, progress)
@@ -194,8 +200,4 @@ class Likelihood:
                 raise InputError(f"root must be {', '.join(ROOTS)} or weights, not {quoted(root)}")
             sizes = {state: len(block) for block in self.reduction.partition for state in block}
             return np.array([1 / sizes[s] if root == "irreducible" else 1.0 for s in states])
-        if isinstance(root, Mapping):
-            for state in root.keys() - set(states):
-                raise InputError(f"root names {quoted(state)}, which is not a state")
-            root = [root.get(state, 0.0) for state in states]
-        return distributions("root", root, (len(states),))
+        return root_weights(self.model, root)

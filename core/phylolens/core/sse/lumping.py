@@ -137,7 +137,10 @@ def congruent(
 
 
 def checked_partition(model: Model, partition: Iterable[Iterable[str]]) -> Partition:
-    blocks = [block for block in (tuple(map(str, block)) for block in partition) if block]
+    given = list(partition)
+    for text in (block for block in given if isinstance(block, str)):
+        raise InputError(f"a partition is a list of lists of states, and {quoted(text)} is no list")
+    blocks = [block for block in (tuple(map(str, block)) for block in given) if block]
     seen: set[str] = set()
     for state in (state for block in blocks for state in block):
         if state not in model.index:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Seed, distributions, seeded, whole_number
+from ..arrays import Floats, Integers, Seed, seeded, whole_number
 from ..compute.jit import kernel
-from ..errors import InputError, quoted
+from ..errors import InputError
 from ..tree import Tree
 from ..tree.tree import postorder
 from .model import Model
 from .rates import checked_number
-from .tips import Sampling, sampling_fractions
+from .tips import Sampling, root_weights, sampling_fractions
 
 MAX_TIPS = 1_000_000
 _MOST_LINEAGES = 20_000_000  # extinct and unsampled ones included
@@ -38,7 +38,7 @@ def simulate(
     tips: int | None = None,
     *,
     age: float | None = None,
-    root: str | Sequence[float] | None = None,
+    root: str | Sequence[float] | Mapping[str, float] | None = None,
     sampling: Sampling = None,
     seed: Seed = None,
 ) -> Simulation:
@@ -52,11 +52,8 @@ def simulate(
     if tips is not None:
         tips = whole_number("the number of tips", tips, 2, MAX_TIPS)
     end = math.inf if age is None else checked_number("the age", age)
-    if isinstance(root, str) and root not in model.index:
-        raise InputError(f"{quoted(root)} is not a state of {model.name}")
-    size = len(model.states)
-    weights = np.eye(size)[model.index[root]] if isinstance(root, str) else root
-    weights = distributions("root", np.full(size, 1 / size) if root is None else weights, (size,))  # type: ignore[arg-type]
+    size, root = len(model.states), {root: 1.0} if isinstance(root, str) else root
+    weights = np.full(size, 1 / size) if root is None else root_weights(model, root)
     fractions = sampling_fractions(sampling, model.labels)
     fractions = fractions[[model.labels.index(label) for label in model.observed]]
     events = sorted(

@@ -34,6 +34,9 @@ def at_points(
     likelihood: "Likelihood", points: ArrayLike, device: str, progress: Progress | None
 ) -> Floats:
     model = likelihood.model
+    if hasattr(points, "columns"):  # a data frame names its parameters
+        given = {model.checked_name(name): column for name, column in points.items()}  # type: ignore[union-attr]
+        points = np.column_stack(np.broadcast_arrays(*({**model.parameters, **given}).values()))
     rows = non_negative("points", points, (None, len(model.parameters)))
     for name, highest in zip(model.parameters, rows.max(axis=0), strict=True):
         model.checked_value(name, highest)

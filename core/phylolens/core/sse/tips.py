@@ -1,4 +1,4 @@
-"""Traits matched to a tree's tips and a model's labels, and sampling fractions."""
+"""Traits matched to a tree's tips and a model's labels, sampling fractions and root weights."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats, Integers, distributions
 from ..errors import InputError, notify, quoted
 from ..io.traits import UNKNOWN, tidy_state
 from ..tree import Tree, name_key
+from .model import Model
 from .rates import checked_number
 
 Traits = Mapping[str, Any]
@@ -110,7 +111,7 @@ def sampling_fractions(sampling: Sampling, labels: Sequence[str]) -> Floats:
     values: list[Any]
     if sampling is None or isinstance(sampling, (Real, str)):
         values = [1.0 if sampling is None else sampling] * len(labels)
-    elif isinstance(sampling, Mapping):
+    elif hasattr(sampling, "items"):  # a pandas Series too, whose order means nothing
         given = {str(label): value for label, value in sampling.items()}
         for label in given.keys() - set(labels):
             raise InputError(f"sampling names {quoted(label)}, not one of {', '.join(labels)}")
@@ -124,3 +125,13 @@ def sampling_fractions(sampling: Sampling, labels: Sequence[str]) -> Floats:
         if not 0 < checked_number(what, value) <= 1:
             raise InputError(f"{what} must be above 0 and at most 1, not {float(value):g}")
     return np.array(values, dtype=float)
+
+
+def root_weights(model: Model, root: Sequence[float] | Mapping[str, float]) -> Floats:
+    """From a weight for each state, or for those that are named."""
+    if hasattr(root, "items"):
+        given = {str(state): weight for state, weight in root.items()}
+        for state in given.keys() - set(model.states):
+            raise InputError(f"root names {quoted(state)}, which is not a state of {model.name}")
+        root = [given.get(state, 0.0) for state in model.states]
+    return distributions("root", root, (len(model.states),))

@@ -43,14 +43,22 @@ class Tree:
         count = len(self.names)
         if not count or not parents.shape == lengths.shape == (count,):
             raise InputError("a tree needs one parent, one length and one name for each node")
-        if parents[-1] != -1 or not ((parents > np.arange(count)) & (parents < count))[:-1].all():
-            raise InputError("a tree's nodes must be in postorder, with the root last")
+        if not self._is_in_postorder():
+            raise InputError("a tree's nodes must be in postorder; `from_parents` takes any order")
         if np.isinf(lengths).any():
             raise InputError(f"{self.describe(np.isinf(lengths).argmax())} has an infinite branch")
         named = Counter(name_key(name) for name in self.tip_names if name)
         for name, times in named.most_common(1):
             if times > 1:
                 raise InputError(f"{times} tips are named {quoted(name)}")
+
+    def _is_in_postorder(self) -> bool:
+        above, count = self.parents[:-1], len(self)
+        if self.parents[-1] != -1 or not ((above > np.arange(count - 1)) & (above < count)).all():
+            return False
+        # Each node must join the clades that were finished last, or clades would interleave.
+        finished = np.cumsum(1 - self.child_counts)
+        return bool((finished[:-1] >= finished[above]).all())
 
     @classmethod
     def from_parents(
@@ -117,6 +125,8 @@ class Tree:
             nodes = [tips[name_key(name)] for name in names]
         except KeyError as error:
             raise InputError(f"the tree has no tip named {quoted(error.args[0])}") from None
+        if not nodes:
+            raise InputError("a common ancestor needs the name of at least one tip")
         node, last = min(nodes), max(nodes)
         while node < last:
             node = int(self.parents[node])

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats, Integers, non_negative
+from ...arrays import Floats, Integers
 from ...compute.devices import Batch, run_on
 from ...compute.threads import Progress, parallel_map
 from ...errors import InputError
 from ...pairwise import Alignment
 from ..forward import MAX_CELLS, MAX_LENGTH, core_seconds, encode_pair
+from ..jobs import Pairs, checked_pairs
 from ..likelihood import impossible_pair
-from ..model import Model, checked_time
+from ..model import Model
 from . import columns, lattice
 from .columns import Tokens
 from .result import Counts, no_counts
@@ -71,8 +72,6 @@ def packed(model: Model, pairs: Sequence[tuple[str, str]], aligned: bool) -> Col
     gap, parts = len(model.alphabet.symbols), [np.empty(0, np.int64)]
     for x, y in pairs:
         if aligned:
-            if not isinstance(x, str) or not isinstance(y, str):
-                raise InputError("aligned rows must be strings")
             given = Alignment.from_rows(x, y)
             codes = encode_pair(model, given.x, given.y, MAX_LENGTH**2)
             # A gap's position is −1, which finds the appended code.
@@ -90,7 +89,7 @@ def packed(model: Model, pairs: Sequence[tuple[str, str]], aligned: bool) -> Col
 
 def summed_counts(
     model: Model,
-    pairs: Sequence[tuple[str, str]],
+    pairs: Pairs,
     times: ArrayLike,
     *,
     aligned: bool = False,
@@ -98,16 +97,11 @@ def summed_counts(
     progress: Progress | None = None,
 ) -> Counts:
     """The sum of `expected_counts` over the pairs. `times` is one time, or one for each pair."""
-    if not len(pairs):
+    texts, when = checked_pairs(pairs, times)
+    if not texts:
         return no_counts(model)
-    when = non_negative(
-        "times", np.repeat(times, len(pairs)) if np.ndim(times) == 0 else times, (len(pairs),)
-    )
-    checked_time(when.max())
-    data, work = (
-        packed(model, pairs, aligned),
-        work_of(np.array([(len(x), len(y)) for x, y in pairs]), aligned),
-    )
+    data = packed(model, texts, aligned)
+    work = work_of(np.array([(len(x), len(y)) for x, y in texts]), aligned)
 
     def on(device: str, chosen: Integers, progress: Progress | None) -> Counts:
         def counted(run: Integers) -> Counts:
@@ -122,14 +116,10 @@ def summed_counts(
         parts = parallel_map(counted, runs, progress) if device == "cpu" else map(counted, runs)
         return sum(parts, no_counts(model))
 
-    kernel, seconds = (
-        ("mixdom counts", aligned, model.shape[:2]),
-        core_seconds(model, 4 * work.sum()),
-    )
     batch = Batch(
-        kernel,
-        len(pairs),
-        seconds,
+        ("mixdom counts", aligned, model.shape[:2]),
+        len(texts),
+        core_seconds(model, 4 * work.sum()),
         partial(on, "cpu"),
         partial(on, "cuda"),
         lambda it: list(it.arrays.values()),

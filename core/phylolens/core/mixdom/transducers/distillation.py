@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats, divided
+from ...errors import InputError, quoted
 from ..emissions import Emissions, emission_tables
 from ..factors import DD, II, MD, MI, MM
 from ..forward import MAX_CELLS, encode_pair
@@ -107,6 +108,7 @@ class Distilled:
         return {step: table[-1, -1] if step[0] == "S" else table for step, table in tables.items()}
 
     def adjacency(self, step: str) -> Floats:
+        _check_step(step)
         count, (ended, matched, inserted, deleted) = self._letters, self._by_target(step[0])
         if step[1] == "M":
             pairs = self._emissions.match[:count, :count].reshape(count * count, -1)
@@ -116,6 +118,7 @@ class Distilled:
 
     def conditional(self, step: str) -> Floats:
         """The transducer's weights: the chance of the step, given the ancestor's next residue."""
+        _check_step(step)
         if step[1] == "I":
             return divided(self.adjacency(step), self._visits(step[0])[..., None])
         waits, reads = self._waits(step[0]), self._reads(step[0])
@@ -190,6 +193,13 @@ class Distilled:
     def _reads(self, source: str) -> Floats:
         _, matched, _, deleted = self._by_target(source)
         return (matched + deleted) @ self._emissions.single[: self._letters].T
+
+
+def _check_step(step: str) -> None:
+    if not (len(step) == 2 and step[0] in SOURCES and step[1] in TARGETS):
+        raise InputError(
+            f"a step is one of {SOURCES} and then one of {TARGETS}, not {quoted(step)}"
+        )
 
 
 def distil(model: Model, time: float) -> Distilled:
