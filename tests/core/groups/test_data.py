@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from phylolens.core import InputError, Notice, groups, io
@@ -28,6 +28,7 @@ def workbook(rows):
 
 
 @given(st.lists(st.text("ACGTUacgt-NR", min_size=3, max_size=3), max_size=40))
+@example(["ARR"])
 def test_counts_are_those_of_the_whole_columns(columns):
     columns = [*columns, "ACG"]
     alignment = {name: "".join(it[k] for it in columns) for k, name in enumerate(["a a", "b", "c"])}
@@ -77,6 +78,12 @@ def test_binary_alignments(text):
 def test_counts_as_users_write_them(text):
     found = groups.read_patterns(upload(text))
     assert (found.counts.tolist(), found.model) == (EXAMPLE_8, "CFN")
+
+
+@pytest.mark.parametrize("model", [None, "CFN"])
+def test_dna_that_was_recoded_as_r_and_y_is_binary(model):
+    alignment = groups.read_patterns(upload(">a\nRRYYR\n>b\nRYYYR\n"))
+    assert groups.count_patterns(alignment, model=model).tolist() == [2, 1, 0, 2]
 
 
 def test_dna_counts_can_be_read_as_purines_and_pyrimidines():

@@ -13,21 +13,29 @@ from .model import DNA_STATES, GroupModel, ModelLike, load
 from .tree_model import check_size
 
 _PURINES, _PYRIMIDINES = "AGR", "CTUY"
+_RECODED = "RYN"  # all that is left of DNA that was recoded as purines and pyrimidines
 _UNKNOWN = str.maketrans("", "", "-?")
 
 
-def kind_of(alignment: Mapping[str, str]) -> str:
-    """One of "binary", "digits", "DNA" and "protein"."""
-    text = "".join(row[:100_000] for row in alignment.values()).upper().translate(_UNKNOWN)
+def _sample(alignment: Mapping[str, str]) -> str:
+    return "".join(row[:100_000] for row in alignment.values()).upper().translate(_UNKNOWN)
+
+
+def kind_of(alignment: Mapping[str, str], model: GroupModel | None = None) -> str:
+    """One of "binary", "digits", "DNA" and "protein". A model settles what could be either."""
+    text = _sample(alignment)
     if any(digit in text for digit in "0123456789"):
         return "digits" if any(digit in text for digit in "23456789") else "binary"
-    return "DNA" if looks_like_dna(text) or not text else "protein"
+    codes = DNA.symbols + "UX" if model and model.size in (2, 4) else _RECODED
+    return "DNA" if looks_like_dna(text) or not text.strip(codes) else "protein"
 
 
 def default_model(alignment: Mapping[str, str]) -> str:
     kind = kind_of(alignment)
     if kind == "digits":
         raise InputError("the states go past 1, so name the model, such as Z3")
+    if kind == "DNA" and (text := _sample(alignment).strip("N")) and not text.strip(_RECODED):
+        return "CFN"
     return {"binary": "CFN", "DNA": "JC", "protein": "Poisson"}[kind]
 
 
@@ -73,7 +81,7 @@ def count_patterns(
     rows = checked_alignment({name: alignment[name] for name in names}, digits=True)
     model = load(model or default_model(rows))
     check_size(model, len(rows))
-    states, unknown = _spellings(model, kind_of(rows))
+    states, unknown = _spellings(model, kind_of(rows, model))
     codes = np.full(128, -2, np.int8)
     for state, letters in enumerate([unknown + "-?", *states], start=-1):
         codes[list(letters.encode())] = state
