@@ -108,7 +108,7 @@ class Fit:
         elif self.zero_edges:
             text = f"the ML estimate exists: {_subject(self.zero_edges, 'has', 'have')} length zero"
         else:
-            text = "the ML estimate exists, inside the model"
+            text = "the ML estimate exists: every edge is positive and finite"
         return text if self.certified else f"{text} (not certified)"
 
     @property

@@ -79,12 +79,12 @@ class Comparison:
     def verdict(self) -> str:
         first = self.entries[0]
         text = f"{first.name} ranks first by {self.criterion}, with weight {first.weight:.3f}."
-        if close := [it.name for it in self.entries[1:] if it.weight is not None and it.delta < 2]:
-            text += f" Within 2 of it: {', '.join(close)}."
         if first.trait != "none":
             text += f" Its irreducible form is {dependence(first.irreducible)}."
         if alike := [it.name for it in self.entries if it.congruent_with == first.name]:
             text += f" No data can tell it from {', '.join(alike)}."
+        if close := [it.name for it in self.entries[1:] if it.weight is not None and it.delta < 2]:
+            text += f" Within 2 of it: {', '.join(close)}."
         return text
 
     def __repr__(self) -> str:

@@ -141,16 +141,7 @@ def constrained(model: sse.Model, texts: Iterable[str]) -> sse.Model:
     """Its name lists the rules, so that a comparison tells it from the free model."""
     found = rules(texts)
     name = ", ".join([model.name, *(f"{name}={formula}" for name, formula in found.items())])
-    tied = model.constrain(**found)
-    # A misspelt name would otherwise pass for a new parameter, and leave the model free.
-    uses = re.findall(r"\w+", " ".join(found.values()))
-    lone = [it for it in uses if uses.count(it) == 1 and it not in model.parameters]
-    is_larger = len(tied.parameters) > len(model.parameters)
-    for stray in reversed(lone):
-        if stray in tied.parameters and (is_larger or stray in found.values()):
-            known = quoted(", ".join(model.parameters), 200)
-            raise InputError(f"the new name {quoted(stray)} ties nothing; the model has {known}")
-    return tied.named(name)
+    return model.constrain(**found).named(name)
 
 
 def blocks(model: sse.Model, text: str) -> Partition:
