@@ -23,7 +23,7 @@ E_STEPS = "300-residue", "unaligned", "aligned"
 
 def e_steps(families, name):
     """Print the size and the seconds of each of the E_STEPS."""
-    corpus, model = training.read_corpus(families), mixdom.load(name)
+    corpus, model = training.read_corpus(families, seed=1), mixdom.load(name)
     long = [related_pair(model, 300)] * 192
     print(len(long), best_seconds(partial(mixdom.summed_counts, model, long, 0.5, device="cpu"), 3))
     for fixed, stride in ((False, len(corpus) // 400), (True, 1)):
@@ -64,10 +64,10 @@ def main(families, name="protein"):
         print(f"E-step, {pairs:,.0f} {label} pairs: {taken}")
         short += [f"{label} on two cores"] * bool(one / two < CORES_TARGET)
 
-    corpus = training.read_corpus(families)
-    start = training.starting_model(corpus.alphabet, (3, 2, 8), corpus.mean_length)
+    corpus = training.read_corpus(families, seed=1)
+    start = training.starting_model(corpus.alphabet, (3, 2, 8), corpus.mean_length, seed=1)
     for method, rounds in (("baum-welch", 10), ("stochastic", 5), ("maraschino", 2)):
-        runs = training.train(corpus, start, training.Plan(method, rounds=rounds))
+        runs = training.train(corpus, start, training.Plan(method, rounds=rounds, seed=1))
         next(runs)
         began = time.perf_counter()
         *_, run = runs
@@ -76,7 +76,7 @@ def main(families, name="protein"):
 
     for copies in (1, 8):
         script = "from phylolens.core import mixdom, training\n"
-        script += f"corpus = training.read_corpus(*[{families!r}] * {copies})\n"
+        script += f"corpus = training.read_corpus(*[{families!r}] * {copies}, seed=1)\n"
         script += f"training.fit(corpus, mixdom.load({name!r}), training.Plan(rounds=1))"
         seconds, peak = in_new_process(script)
         print(f"reading {copies * len(corpus):,} pairs and a round: {seconds:.1f} s, {peak:.0f} MB")

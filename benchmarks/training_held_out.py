@@ -9,7 +9,7 @@ from phylolens.core import mixdom, training
 def main(rival, *files):
     print("nats per residue, each pair at its best time")
     for file in files:
-        corpus = training.read_corpus(file)
+        corpus = training.read_corpus(file, seed=1)
         for alignments in ("summed", "fixed"):
             ours, theirs = (
                 training.score(corpus, mixdom.load(name), alignments) for name in ("protein", rival)

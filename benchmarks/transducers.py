@@ -77,12 +77,14 @@ def train():
     """From the bundled model with its indel rates tripled, on families simulated from it."""
     trees = (random_tree(20, height=1, rate_spread=0.3, seed=seed) for seed in range(40))
     truths = [family.simulate(PROTEIN, tree, seed=k) for k, tree in enumerate(trees)]
-    corpus = training.Corpus(io.Family(f"f{k}", it.alignment) for k, it in enumerate(truths))
+    corpus = training.Corpus(
+        (io.Family(f"f{k}", it.alignment) for k, it in enumerate(truths)), seed=1
+    )
     start = mixdom.with_values(PROTEIN, indel_scale=3)
     print("truth", PROTEIN.indels.rates[:, 1].round(4))
     for method, rounds in (("tree-vbem", 8), ("stochastic-tree-vbem", 16)):
         plan, began = (
-            training.Plan(method, rounds=rounds, held_out=0, batch=10),
+            training.Plan(method, rounds=rounds, held_out=0, batch=10, seed=1),
             time.process_time(),
         )
         run = training.fit(corpus, start, plan)

@@ -19,9 +19,9 @@ FLANKED_ENDS = 0.1
 COMMON = {"held_out": 0, "tied": ["exchangeabilities"]}
 STAGES = (
     # The given alignments are cheap, so they do the many steps that part the types and classes.
-    Plan("baum-welch", "fixed", rounds=150, **COMMON),
+    Plan("baum-welch", "fixed", rounds=150, seed=1, **COMMON),
     # Summing over alignments then sheds the aligner's habits: long strides, then averaging.
-    Plan("stochastic", "summed", rounds=20, batch=299, decay=0.15, **COMMON),
+    Plan("stochastic", "summed", rounds=20, batch=299, decay=0.15, seed=1, **COMMON),
     Plan("stochastic", "summed", rounds=8, batch=299, decay=0.8, seed=2, **COMMON),
 )
 
@@ -59,8 +59,8 @@ def tidied(model: mixdom.Model) -> mixdom.Model:
 
 
 def main(source: str, output: str | Path = BUNDLED) -> None:
-    corpus = training.Corpus(with_flanks(list(io.read_families(source))))
-    model = training.starting_model(corpus.alphabet, SHAPE, corpus.mean_length)
+    corpus = training.Corpus(with_flanks(list(io.read_families(source))), seed=1)
+    model = training.starting_model(corpus.alphabet, SHAPE, corpus.mean_length, seed=1)
     for plan in STAGES:
         for run in training.train(corpus, model, plan, device="cpu"):
             print(plan.method, run.round, f"{run.history['training'][-1]:.5f}", flush=True)

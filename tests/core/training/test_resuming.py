@@ -47,7 +47,7 @@ def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused_and_kept(corpus
     whole = path.read_bytes()
     with pytest.raises(InputError, match="another starting model"):
         training.fit(corpus, TRUTH, checkpoint=path)
-    with pytest.raises(InputError, match="had seed 1, not 2"):
+    with pytest.raises(InputError, match="had seed 0, not 2"):
         training.fit(corpus, OFF, Plan(seed=2), checkpoint=path)
     for damaged in (b"", whole[:999], whole[:500] + b"x" + whole[501:], b"my notes"):
         path.write_bytes(damaged)

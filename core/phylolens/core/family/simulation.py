@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Integers
+from ..arrays import Integers, Seed, seeded
 from ..errors import InputError
 from ..mixdom import Model
 from ..mixdom.forward import MAX_LENGTH
@@ -40,7 +40,7 @@ def simulate(
     tree: Tree,
     *,
     lengths: tuple[int, int] = (1, MAX_LENGTH),
-    seed: int | np.random.Generator | None = None,
+    seed: Seed = None,
 ) -> SimulatedFamily:
     """Draw the root at equilibrium, with a length in the range `lengths`, and evolve it."""
     if not (tree.lengths[:-1] >= 0).all() or not all(tree.tip_names):
@@ -48,7 +48,7 @@ def simulate(
     check_size(model, float(tree.lengths[:-1].sum()))
     if len(tree.tips) * max(lengths[0], min(model.mean_length, lengths[1])) > MAX_ALIGNMENT_CELLS:
         raise InputError(_TOO_LARGE)
-    tree, random = with_node_names(replace(tree, rooted=True)), np.random.default_rng(seed)
+    tree, random = with_node_names(replace(tree, rooted=True)), seeded(seed)
     present, domains, types = _indels(Process(model, random), tree, lengths)
     classes = draw(model.class_weights[domains, types], random)
 

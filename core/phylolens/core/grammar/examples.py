@@ -8,10 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Integers
+from ..arrays import Integers, Seed, seeded, whole_number
 from ..errors import InputError, quoted
-from ..io import read_alignment
 from ..io.files import Source, about, read_text
+from ..io.sequences import checked_alignment, parse_records
 from ..pairwise import GAP, Alignment
 from .cells import Envelope, open_spans, regular, scored
 from .layout import UNPAIRED
@@ -46,6 +46,8 @@ class AnnotatedFamily:
 
     def example(self, first: str, second: str, weight: float = 1.0) -> Example:
         """Two rows. Their time is Jukes and Cantor's distance, whatever the alphabet."""
+        for name in {first, second} - self.rows.keys():
+            raise InputError(f"the alignment has no row named {quoted(name)}")
         rows = self.rows[first], self.rows[second]
         alignment, partners = Alignment.from_rows(*rows), None
         if self.partners is not None:
@@ -57,10 +59,11 @@ class AnnotatedFamily:
         return Example(alignment.x, alignment.y, max(time, 0.02), weight, alignment, partners)
 
     def examples(
-        self, count: int, below_identity: float = 1.0, weight: float = 1.0, seed: int = 0
+        self, count: int, below_identity: float = 1.0, weight: float = 1.0, seed: Seed = 0
     ) -> list[Example]:
         """Up to `count` random pairs that are less alike than this, sharing `weight` equally."""
-        names, random = list(self.rows), np.random.default_rng(seed)
+        count = whole_number("count", count, 1)
+        names, random = list(self.rows), seeded(seed)
         if math.comb(len(names), 2) <= _MOST_PAIRS_TRIED:
             pairs = random.permutation(list(combinations(range(len(names)), 2)))
         else:
@@ -87,9 +90,9 @@ def family_examples(families: Iterable[AnnotatedFamily], pairs: int = 30) -> lis
 
 def read_family(source: Source) -> AnnotatedFamily:
     """An alignment in any format, with the SS_cons of a Stockholm file."""
-    rows = read_alignment(source)
     with about(source):
-        structure = "".join(_CONSENSUS.findall(read_text(source)))
+        text = read_text(source)
+        rows, structure = checked_alignment(parse_records(text)), "".join(_CONSENSUS.findall(text))
         width = len(next(iter(rows.values())))
         if structure and len(structure) != width:
             raise InputError(f"SS_cons has {len(structure)} columns where the rows have {width}")

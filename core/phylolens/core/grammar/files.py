@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import mixdom
 from ..alphabet import PROTEIN, alphabet_of
+from ..arrays import whole_number
 from ..errors import InputError, quoted
 from ..io import documents
 from ..io.files import Source, about, asset, read_bytes, write_whole
@@ -112,7 +113,7 @@ def _table_of_tables(recipe: Mapping[str, Any], key: str) -> dict[str, dict[str,
 
 def first_steps(grammar: Grammar, count: int) -> Grammar:
     """The grammar as it stood after `count` steps, with its present numbers where they apply."""
-    if count >= len(grammar.steps):
+    if whole_number("the number of steps", count, 1) >= len(grammar.steps):
         return grammar
     draft = replayed(grammar.steps[:count], grammar.alphabet, grammar.chains)
     for name, part in draft.parts.items():

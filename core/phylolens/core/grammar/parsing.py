@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, whole_number
+from ..arrays import Floats, Seed, seeded, whole_number
 from ..compute.threads import Progress
 from ..errors import InputError
 from .chart import Chart, NoParse
@@ -93,7 +93,7 @@ def best_parse(
 ) -> BestParse:
     """The likeliest single derivation under the original rules (CYK, or Viterbi)."""
     chart = charted(language, encoded(language, x, y), cutoff, progress, best=True)
-    (parse,) = _traces(chart, x, y, 1, 0)
+    (parse,) = _traces(chart, x, y, 1, seeded(0))
     return BestParse(**vars(parse), log_probability=chart.log_probability)
 
 
@@ -103,14 +103,16 @@ def sample_parses(
     y: str | None = None,
     *,
     count: int = 1,
-    seed: int | None = None,
+    seed: Seed = None,
     cutoff: float = CUTOFF,
 ) -> list[Parse]:
     """Draws from the posterior."""
-    count = whole_number("count", count, 1, MAX_DRAWS)
-    return _traces(charted(language, encoded(language, x, y), cutoff), x, y, count, seed)
+    count, random = whole_number("count", count, 1, MAX_DRAWS), seeded(seed)
+    return _traces(charted(language, encoded(language, x, y), cutoff), x, y, count, random)
 
 
-def _traces(chart: Chart, x: str, y: str | None, count: int, seed: int | None) -> list[Parse]:
-    random, texts = np.random.default_rng(seed), (x.removesuffix("*"), (y or "").removesuffix("*"))
+def _traces(
+    chart: Chart, x: str, y: str | None, count: int, random: np.random.Generator
+) -> list[Parse]:
+    texts = x.removesuffix("*"), (y or "").removesuffix("*")
     return [traced(chart, *texts, random) for _ in range(count)]

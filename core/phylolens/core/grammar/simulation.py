@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, whole_number
+from ..arrays import Floats, Seed, seeded, whole_number
 from ..errors import InputError
 from .model import Grammar, Language
 from .parses import Column, Nest, Parse, around, assembled
@@ -31,9 +31,9 @@ class _Edge(NamedTuple):
 
 
 class _Deriver:
-    def __init__(self, language: Language, seed: int | None) -> None:
+    def __init__(self, language: Language, seed: Seed) -> None:
         self.source, self.packed = language.rule_set, language.packed
-        self.random, self.steps = np.random.default_rng(seed), 0
+        self.random, self.steps = seeded(seed), 0
         self.totals = {
             head: list(accumulate(self.source.rules[index].weight for index in indices))
             for head, indices in self.source.by_head.items()
@@ -86,9 +86,8 @@ class _Deriver:
             entry, code = divmod(entry, len(residues))
             letters.insert(0, residues[code])
         absent = [""] * width
-        return letters[:width] if emission.in_x else absent, letters[
-            -width:
-        ] if emission.in_y else absent
+        x = letters[:width] if emission.in_x else absent
+        return x, letters[-width:] if emission.in_y else absent
 
 
 def simulate(
@@ -96,18 +95,19 @@ def simulate(
     count: int = 1,
     *,
     lengths: tuple[int, int] = (0, 100_000),
-    seed: int | None = None,
+    seed: Seed = None,
 ) -> list[Parse]:
     """Sequences or pairs with their true parses, given a number of columns within `lengths`."""
     count = whole_number("count", count, 1, MAX_DRAWS)
+    shortest = whole_number("the shortest length", lengths[0])
+    longest = whole_number("the longest length", lengths[1], shortest)
     deriver = _Deriver(language, seed)
-    return [deriver.parse(*lengths) for _ in range(count)]
+    return [deriver.parse(shortest, longest) for _ in range(count)]
 
 
 def length_distribution(grammar: Grammar, longest: int) -> Floats:
     """The probability of each length from 0 to `longest`: Inside, with letters ignored."""
-    if not 0 <= longest <= MAX_LENGTH:
-        raise InputError(f"the longest length must be from 0 to {MAX_LENGTH}, not {longest}")
+    longest = whole_number("the longest length", longest, 0, MAX_LENGTH)
     packed = grammar.packed
     form, emissions, forks = packed.form, packed.emissions, packed.forks[packed.forks >= 0]
     rules = np.concatenate([emissions, forks])

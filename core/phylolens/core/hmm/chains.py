@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..alphabet import DNA, PROTEIN, Alphabet, looks_like_dna, surely_dna
-from ..arrays import Integers
+from ..arrays import Integers, Seed, non_negative_number, seeded
 from ..errors import InputError, notify, quoted
 
 UNKNOWN = "?"  # as a label, it allows every state
 STRUCTURE_LABELS = "HEC"
-MAX_LENGTH, MAX_LABELS = 1_000_000, 32
+MAX_LENGTH, MAX_ALPHABET, MAX_LABELS = 1_000_000, 64, 32
 
 _CODES = ("codes", "label_codes")
 # DSSP's classes, with the spellings of coil that are in use.
@@ -29,7 +29,7 @@ def _own_alphabet(residues: str) -> Alphabet:
 
 def alphabet_for(residues: str) -> Alphabet:
     """Protein or DNA with their ambiguity codes, or else just these symbols."""
-    check_symbols("the alphabet", residues, 64)
+    check_symbols("the alphabet", residues, MAX_ALPHABET)
     return {PROTEIN.residues: PROTEIN, DNA.residues: DNA}.get(residues) or _own_alphabet(residues)
 
 
@@ -136,11 +136,12 @@ class Chains:
         codes = self.codes[places], self.label_codes[places]
         return Chains(names, self.alphabet, self.labels, *codes, bounds)
 
-    def split(self, share: float, seed: int = 0) -> tuple["Chains", "Chains"]:
+    def split(self, share: float, seed: Seed = 0) -> tuple["Chains", "Chains"]:
         """Most of the chains, and a random `share` of them kept apart."""
         if len(self) < 2:
             raise InputError("at least two chains are needed, so that one can be kept apart")
-        order = np.random.default_rng(seed).permutation(len(self))
+        order = seeded(seed).permutation(len(self))
+        share = min(non_negative_number("share", share), 1)
         apart = min(max(round(share * len(self)), 1), len(self) - 1)
         return self.subset(order[apart:]), self.subset(order[:apart])
 

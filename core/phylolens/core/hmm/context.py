@@ -9,14 +9,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats, read_only
+from ..arrays import Floats, read_only, whole_number
+from ..compute.narrow import Singles
 from ..compute.threads import parallel_map
 from ..errors import InputError
 from .chains import Chains, alphabet_for
-
-Singles = NDArray[np.float32]
 
 MAX_CHANNELS, MAX_LAYERS = 256, 32
 MAX_LOG_FACTOR = 20.0
@@ -68,8 +66,8 @@ class Context:
 
 
 def check_size(channels: int, layers: int) -> None:
-    if not (1 <= channels <= MAX_CHANNELS and 1 <= layers <= MAX_LAYERS):
-        raise InputError(f"a context has 1 to {MAX_LAYERS} layers of 1 to {MAX_CHANNELS} channels")
+    whole_number("a context's number of channels", channels, 1, MAX_CHANNELS)
+    whole_number("a context's number of layers", layers, 1, MAX_LAYERS)
 
 
 def random_weights(

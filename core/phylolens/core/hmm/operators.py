@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Seed, seeded, whole_number
 from ..errors import InputError, quoted
 from .blocks import (
     FORWARD_JUMP,
@@ -25,8 +25,6 @@ from .blocks import (
 )
 from .chains import Chains
 from .model import BlockHMM
-
-Seed = int | Sequence[int] | np.random.Generator | None
 
 _JITTER = 0.2  # so that two copies of a state can drift apart
 
@@ -75,7 +73,7 @@ def random_block(label: str, random: np.random.Generator) -> Block:
 
 def from_blocks(blocks: Sequence[Block], alphabet: str, labels: str, seed: Seed = None) -> BlockHMM:
     """A model of these blocks with random parameters, to be trained."""
-    random, size = np.random.default_rng(seed), len(blocks)
+    random, size = seeded(seed), len(blocks)
     states = len(wiring_of(tuple(blocks)).block)
     links, emissions = (
         random.gamma(2, size=(size, size)),
@@ -96,9 +94,8 @@ def random_model(chains: Chains, blocks: int = 26, seed: Seed = None) -> BlockHM
     labels = list(chains.run_lengths)
     if not labels:
         raise InputError("the sequences have no labels")
-    if not len(labels) <= blocks <= MAX_BLOCKS:
-        raise InputError(f"these labels need {len(labels)} to {MAX_BLOCKS} blocks, not {blocks}")
-    random = np.random.default_rng(seed)
+    blocks = whole_number("for these labels, the number of blocks", blocks, len(labels), MAX_BLOCKS)
+    random = seeded(seed)
     labels += random.choice(labels, blocks - len(labels)).tolist()
     layout = [random_block(str(label), random) for label in random.permutation(labels)]
     return repair(from_blocks(layout, chains.alphabet, chains.labels, random), chains, random)
@@ -116,7 +113,7 @@ def with_block(
     A block that keeps its label keeps its emissions and links. One that changes kind gets random
     loops or jumps. One with a new label starts as a noisy copy of a block with that label.
     """
-    random, size = np.random.default_rng(seed), len(model.blocks)
+    random, size = seeded(seed), len(model.blocks)
     _check_index(index, size + 1)
     if block.label not in model.labels:
         raise InputError(f"the labels are {quoted(model.labels)}, not {quoted(block.label)}")
@@ -157,8 +154,7 @@ def with_block(
 
 
 def _check_index(index: int, size: int) -> None:
-    if not 0 <= index < size:
-        raise InputError(f"a block's index must be 0 to {size - 1}, not {index}")
+    whole_number("a block's index", index, 0, size - 1)
 
 
 def mutations(block: Block, seed: Seed = None) -> dict[str, Mutation]:
@@ -166,7 +162,7 @@ def mutations(block: Block, seed: Seed = None) -> dict[str, Mutation]:
 
     A forward-jump block has up to six, which are (a) to (f) of the paper's figure, in order.
     """
-    random, (length, jumps) = np.random.default_rng(seed), (block.length, block.jumps)
+    random, (length, jumps) = seeded(seed), (block.length, block.jumps)
     states, target = list(range(length)), length - jumps  # the first state that a jump reaches
     found = {}
 
@@ -197,7 +193,7 @@ def mutations(block: Block, seed: Seed = None) -> dict[str, Mutation]:
 
 def mutate(model: BlockHMM, index: int | None = None, seed: Seed = None) -> BlockHMM:
     """One of `mutations`, in the block at `index` or in a random one."""
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     index = int(random.choice(model.wiring.live)) if index is None else index
     _check_index(index, len(model.blocks))
     options = list(mutations(model.blocks[index], random).values())
@@ -209,7 +205,7 @@ def mutate(model: BlockHMM, index: int | None = None, seed: Seed = None) -> Bloc
 
 def mutate_type(model: BlockHMM, index: int | None = None, seed: Seed = None) -> BlockHMM:
     """Tie or untie a block, or change its label or its kind. Zero is one of the kinds."""
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     index = int(random.integers(len(model.blocks))) if index is None else index
     _check_index(index, len(model.blocks))
     old = model.blocks[index]
@@ -231,7 +227,7 @@ def cross(first: BlockHMM, second: BlockHMM, seed: Seed = None) -> tuple[BlockHM
     """Swap a run of blocks, from a random place in each parent. The numbers of blocks stay."""
     if (first.alphabet, first.labels) != (second.alphabet, second.labels):
         raise InputError("models can be crossed only if they have the same alphabet and labels")
-    random, sizes = np.random.default_rng(seed), (len(first.blocks), len(second.blocks))
+    random, sizes = seeded(seed), (len(first.blocks), len(second.blocks))
     # Short runs are the likelier, because they leave more of a good parent whole.
     count = min(int(random.geometric(0.4)), *sizes)
     here, there = (int(random.integers(size - count + 1)) for size in sizes)
@@ -269,7 +265,7 @@ def repair(model: BlockHMM, chains: Chains, seed: Seed = None) -> BlockHMM:
     A label that falls short gets a self-loop block of one state. That replaces a zero block,
     else the label's own shortest block, else the shortest block of the label that has the most.
     """
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     runs = chains.in_terms_of(model.alphabet, model.labels).run_lengths
 
     def falls_short(label: str) -> bool:

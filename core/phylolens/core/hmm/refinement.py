@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, whole_number
+from ..arrays import Floats, Seed, seeded, whole_number
+from ..compute.narrow import Singles
 from ..compute.threads import Progress
 from ..errors import InputError
 from . import sweeps
 from .chains import Chains
-from .context import GAP, Context, Singles, Weights, random_weights, run_network
+from .context import GAP, Context, Weights, random_weights, run_network
 from .model import BlockHMM
 
 MAX_EPOCHS = 1000
@@ -49,7 +50,7 @@ def fit_context(
     *,
     channels: int = 64,
     layers: int = 8,
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress | None = None,
 ) -> BlockHMM:
     """The model with a new context. Its blocks stay as they are.
@@ -60,7 +61,7 @@ def fit_context(
     chains = chains.in_terms_of(model.alphabet, model.labels)
     if not chains.run_lengths:
         raise InputError("the sequences have no labels")
-    random = np.random.default_rng(seed)
+    random = seeded(seed)
     weights = random_weights(len(model.alphabet), len(model.labels), channels, layers, random)
     means, squares = (Weights(*map(np.zeros_like, weights)) for _ in range(2))
     # Windows on one table of masks cost far less than fresh draws.

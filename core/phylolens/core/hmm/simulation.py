@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Floats, Integers, whole_number
+from ..arrays import Floats, Integers, Seed, seeded, whole_number
+from ..compute.jit import inline, kernel
 from ..errors import InputError
 from .chains import Chains
 from .model import BlockHMM
-from .operators import Seed
 
 MAX_SYMBOLS = 20_000_000
 
@@ -15,16 +15,30 @@ def simulate(model: BlockHMM, count: int, length: int, seed: Seed = None) -> Cha
     """`count` chains of one length, from the blocks alone: a context plays no part."""
     if whole_number("count", count, 1) * whole_number("length", length, 1) > MAX_SYMBOLS:
         raise InputError(f"at most {MAX_SYMBOLS:,} symbols can be simulated in one call")
-    random = np.random.default_rng(seed)
-
-    def draw(running_sums: Floats) -> Integers:
-        return (running_sums > random.random((count, 1)) * running_sums[:, -1:]).argmax(axis=1)
-
-    steps, emissions = model.transitions.cumsum(axis=1), model.emissions.cumsum(axis=1)
-    states, codes = np.empty((2, count, length), np.int64)
-    for t in range(length):
-        states[:, t] = draw(steps[states[:, t - 1]] if t else model.initial.cumsum()[None])
-        codes[:, t] = draw(emissions[states[:, t]])
+    steps = np.vstack([model.transitions, model.initial]).cumsum(axis=1)
+    uniforms = seeded(seed).random((length, 2, count))
+    states, codes = _walks(steps, model.emissions.cumsum(axis=1), uniforms)
     names = tuple(f"simulated_{number + 1}" for number in range(count))
     marks, bounds = model.state_labels[states.ravel()], np.arange(count + 1) * length
     return Chains(names, model.alphabet, model.labels, codes.ravel(), marks, bounds)
+
+
+@kernel
+def _walks(steps: Floats, emissions: Floats, uniforms: Floats) -> tuple[Integers, Integers]:
+    """Both tables hold running sums, and the last row of `steps` is the start."""
+    length, _, count = uniforms.shape
+    states, codes = np.empty((count, length), np.int64), np.empty((count, length), np.int64)
+    for chain in range(count):
+        state = len(steps) - 1
+        for t in range(length):
+            state = states[chain, t] = _drawn(steps[state], uniforms[t, 0, chain])
+            codes[chain, t] = _drawn(emissions[state], uniforms[t, 1, chain])
+    return states, codes
+
+
+@inline
+def _drawn(running_sums: Floats, uniform: float) -> int:
+    choice = 0
+    while choice < len(running_sums) - 1 and running_sums[choice] <= uniform * running_sums[-1]:
+        choice += 1
+    return choice

@@ -42,13 +42,11 @@ class Corpus:
         families: Iterable[Family],
         *,
         distant: int = 1,
-        seed: int = 1,
+        seed: int = 0,
         progress: Progress | None = None,
     ) -> None:
-        distant, seed = (
-            whole_number("distant", distant, 0, MOST_DISTANT),
-            whole_number("seed", seed),
-        )
+        distant = whole_number("distant", distant, 0, MOST_DISTANT)
+        seed = whole_number("seed", seed)
         self.alphabet, families = _alphabet_of(map(_checked, families))
         self.labels: list[str] = []
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -168,7 +166,7 @@ class Corpus:
 
 
 def read_corpus(
-    *sources: Source, distant: int = 1, seed: int = 1, progress: Progress | None = None
+    *sources: Source, distant: int = 1, seed: int = 0, progress: Progress | None = None
 ) -> Corpus:
     """From files and folders; see `io.read_families`."""
     return Corpus(read_families(*sources), distant=distant, seed=seed, progress=progress)

@@ -27,7 +27,7 @@ class Plan:
     priors: Priors = field(default_factory=Priors)
     batch: int = 50  # pairs in a minibatch
     decay: float = 0.7  # minibatch k has weight k ** -decay
-    seed: int = 1
+    seed: int = 0
 
     def __post_init__(self) -> None:
         _check_among("method", [self.method], TRAINERS)

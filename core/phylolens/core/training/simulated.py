@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import non_negative, whole_number
+from ..arrays import Seed, non_negative, seeded, whole_number
 from ..io import Family
 from ..mixdom import Model, simulate
 
@@ -13,16 +13,13 @@ MOST_PAIRS = 1_000_000
 
 
 def simulate_pairs(
-    model: Model, count: int, times: ArrayLike = 1.0, seed: int = 1
+    model: Model, count: int, times: ArrayLike = 1.0, seed: Seed = 0
 ) -> Iterator[Family]:
     """Pairs with their true alignments, which take the `times` in turn.
 
     Lengths are the model's own, so some sequences are empty. Leaving those out would bias a fit.
     """
-    count, random = (
-        whole_number("pairs", count, 1, MOST_PAIRS),
-        np.random.default_rng(whole_number("seed", seed)),
-    )
+    count, random = whole_number("pairs", count, 1, MOST_PAIRS), seeded(seed)
     turns = non_negative("times", np.atleast_1d(times), (None,)).tolist()
     for number in range(count):
         time = turns[number % len(turns)]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from ..alphabet import Alphabet
-from ..arrays import whole_number
+from ..arrays import non_negative_number, whole_number
 from ..errors import InputError
 from ..mixdom import Model
 from ..mixdom.indel_rates import MOST_RATIO
@@ -25,7 +25,7 @@ def check_size(domains: int, types: int) -> None:
 
 
 def starting_model(
-    alphabet: Alphabet, shape: tuple[int, int, int], mean_length: float = 150, seed: int = 1
+    alphabet: Alphabet, shape: tuple[int, int, int], mean_length: float = 150, seed: int = 0
 ) -> Model:
     """`shape` is the numbers of domain types, fragment types and site classes.
 
@@ -35,6 +35,7 @@ def starting_model(
     types = whole_number("the number of fragment types", shape[1], 1, MAX_FRAGMENT_TYPES)
     classes = whole_number("the number of site classes", shape[2], 1, MAX_CLASSES)
     check_size(domains, types)
+    mean_length = non_negative_number("mean_length", mean_length)
     random = np.random.default_rng([whole_number("seed", seed), 0, 4])
     exchange, equilibrium = usual_substitution(alphabet)
     busy, fast = (ndtri((np.arange(count) + 0.5) / count) for count in (domains, classes))

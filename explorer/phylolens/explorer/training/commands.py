@@ -77,7 +77,7 @@ def train(
     decay: Annotated[
         float, typer.Option(help="Of the stochastic step; lower is faster and noisier.")
     ] = 0.7,
-    seed: Seed = 1,
+    seed: Seed = 0,
     checkpoint: Checkpoint = None,
     history: Annotated[
         Path | None, typer.Option(help="Write each round's figures here, as TSV.")
@@ -193,7 +193,7 @@ def simulate(
     time: Annotated[
         list[float] | None, typer.Option(help="1 by default. Pairs take several in turn.")
     ] = None,
-    seed: Seed = 1,
+    seed: Seed = 0,
     output: Annotated[Path | None, output_option("Write the pairs here.")] = None,
     as_json: AsJson = False,
     figure: FigurePath = None,

@@ -116,7 +116,7 @@ class TrainingExplorer(Explorer):
         1.0, bounds=(0, 1e4), softbounds=(0.01, 100), log=True, label="Priors", unit="× default",
         doc="Stronger priors steady a small data set.",
     )  # fmt: skip
-    seed = whole_number(1, 0, 100, 10**9, "Seed", "It fixes the pairs, the start and the result.")
+    seed = whole_number(0, 0, 100, 10**9, "Seed", "It fixes the pairs, the start and the result.")
     device = device_choice()
     replay = Quantity(
         100.0,

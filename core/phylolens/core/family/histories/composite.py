@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Integers, divided, whole_number
+from ...arrays import Floats, Integers, Seed, divided, seeded, whole_number
 from ...compute.threads import Progress
 from ...errors import InputError, notify
 from ...mixdom import Model
@@ -56,9 +56,9 @@ class History:
     domains: Integers = field(repr=False)
     fragment_types: Integers = field(repr=False)
 
-    def rows(self, seed: int | np.random.Generator | None = None) -> dict[str, str]:
+    def rows(self, seed: Seed = None) -> dict[str, str]:
         """The inner nodes' aligned sequences, drawn jointly from their posterior."""
-        random, used = np.random.default_rng(seed), self.histories.used
+        random, used = seeded(seed), self.histories.used
         shares = self.histories.phylo_hmm.emitted(self.model, None)[1]
         chosen = shares[np.arange(used.sum()), self.domains[used], self.fragment_types[used]]
         classes = self.histories.spread(draw(chosen, random))
@@ -103,8 +103,8 @@ class Composite:
             here = column.targets[arcs[-1]]
         return self._history(first, arcs)
 
-    def sample(self, count: int, seed: int | np.random.Generator | None = None) -> list[History]:
-        random, count = np.random.default_rng(seed), checked_draws(self.histories, count)
+    def sample(self, count: int, seed: Seed = None) -> list[History]:
+        random, count = seeded(seed), checked_draws(self.histories, count)
         here: np.ndarray = random.choice(len(self._first), count, p=self._first)
         first = here
         arcs = []

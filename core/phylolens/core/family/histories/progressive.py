@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import whole_number
+from ...arrays import Seed, seeded, whole_number
 from ...compute.threads import Progress
 from ...mixdom import Model
 from ...pairwise import GAP
@@ -26,7 +26,7 @@ def progressive(
     viterbi: bool = False,
     paths: int = PATHS,
     guided: bool = True,
-    seed: int = 0,
+    seed: Seed = 0,
     progress: Progress | None = None,
 ) -> tuple[Phylogeny, Presence]:
     """Each ancestor is a graph of `paths` sampled alignments of its children, or of the best one.
@@ -34,7 +34,7 @@ def progressive(
     If `guided`, the search keeps to a band around the family's alignment, which widens whenever
     paths come near its edge. Otherwise the given columns play no part.
     """
-    tree, random = family.tree.resolved(), np.random.default_rng(seed)
+    tree, random = family.tree.resolved(), seeded(seed)
     sequences, paths = tip_sequences(family), whole_number("paths", paths, 1, 10_000)
     lengths, band = np.fmax(tree.lengths, SHORTEST_BRANCH), BAND if guided else math.inf
     profiles: dict[int, Profile] = {}
