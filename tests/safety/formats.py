@@ -100,9 +100,9 @@ def block_hmm():
 
 
 def population():
-    members = (Member(block_hmm(), 1.0, 0.5, "random", 0),) * 2
+    members = (Member(block_hmm(), -1.0, 0.5, "random", 0),) * 2
     return hmm.Population(
-        hmm.Settings(2, 3), members, (Record(1.0, 1.0, 0.5, 9),), digest_of(chains())
+        hmm.Settings(2, 3), members, (Record(-1.0, -1.0, 0.5, 9),), digest_of(chains())
     )
 
 

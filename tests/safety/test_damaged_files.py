@@ -60,7 +60,7 @@ def test_a_later_version_is_refused_by_its_number(name):
         ("npz with classes", b"(2, 1)", b"(2, 1 ", "is damaged"),
         ("npz with classes", b"'<f8'", b"'<U2'", "real numbers"),
         ("npz with domains", b"(2, 4, 4)", b"(4, 2, 4)", "shapes do not agree"),
-        ("checkpoint", b'"round": 1', b'"round": 7', "does not fit"),
+        ("checkpoint", b'"round": 1', b'"round": 7', "damaged or edited"),
     ],
     ids=lambda it: it if isinstance(it, str) else "",
 )

@@ -4,7 +4,7 @@ import pytest
 from phylolens.core import InputError, hmm
 from phylolens.core.compute.runner import runner
 from phylolens.core.hmm.evolution import select
-from phylolens.core.hmm.files import population_to_document
+from phylolens.core.hmm.files import population_from_document, population_to_document
 
 SETTINGS = hmm.Settings(population=6, blocks=3, passes=3, seed=4)
 
@@ -53,3 +53,28 @@ def test_selection_gives_each_member_its_expected_share_to_within_one():
     weights = np.exp(fitness / fitness.std())
     drawn = np.bincount(select(fitness, 100, np.random.default_rng(0)))
     assert abs(drawn - 100 * weights / weights.sum()).max() < 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda it: it["members"].pop(), "as many members"),
+        (lambda it: it["members"].reverse(), "fittest members first"),
+        (lambda it: it["history"].clear(), "covers each birth"),
+        (lambda it: it["history"][0].update(states=-3), "states above 0"),
+        (lambda it: it["history"][0].update(mean_fitness=np.nan), "finite fitness"),
+        (lambda it: it["members"][0].update(accuracy=-0.5), "from 0 to 1"),
+        (lambda it: it["members"][0].update(fitness=-0.001), "its saved fitness"),
+        (lambda it: it["members"][5]["model"]["emissions"].pop(), "emissions must be a table"),
+        (lambda it: it["members"][5]["model"].update(start=[np.nan] * 3), "must be finite"),
+        (lambda it: it["members"][5]["model"].update(start=[2, -1, 0]), "not negative"),
+        (lambda it: [row.reverse() for row in it["members"][5]["model"]["emissions"]], "its saved"),
+    ],
+    ids=lambda it: it if isinstance(it, str) else "",
+)
+def test_an_edited_population_is_not_resumed(data, edit, cause):
+    _, chains = data
+    document = population_to_document(next(hmm.evolve(chains, 0, SETTINGS)))
+    edit(document)
+    with pytest.raises(InputError, match=cause):
+        next(hmm.evolve(chains, 1, population_from_document(document)))

@@ -81,3 +81,21 @@ def test_threads_one_thread_and_a_cluster_that_loses_a_worker_agree(corpus, monk
             found = training.fit(corpus, OFF, plan, run=run, progress=kill_in_mid_pass)
         assert before - set(client.nthreads())
     assert_same(found, expected)
+
+
+@pytest.mark.parametrize("method", ["baum-welch", "stochastic-tree-vbem"])
+def test_a_checkpoint_with_any_array_edited_is_refused(corpus, method, tmp_path):
+    path = tmp_path / "run.npz"
+    training.fit(corpus, OFF, Plan(method, rounds=1, batch=4), checkpoint=path)
+    with np.load(path) as saved:
+        arrays = dict(saved)
+    np.savez(path, **arrays)
+    assert training.load_checkpoint(path).round == 1
+    for name in sorted(arrays.keys() - {"header"}):
+        array, others = arrays[name], {key: it for key, it in arrays.items() if key != name}
+        edits = array[None], np.full(array.shape, np.nan), np.full(array.shape, -1.0)
+        changes = [{name: it} for it in edits if not np.array_equal(it, array, equal_nan=True)]
+        for changed in [{}, *changes]:
+            np.savez(path, **others, **changed)
+            with pytest.raises(InputError, match=r"run\.npz: the checkpoint was damaged or edited"):
+                training.fit(corpus, OFF, Plan(method, batch=4), checkpoint=path)

@@ -22,6 +22,7 @@ from .training import em_pass, evaluate
 MAX_POPULATION, MAX_PASSES, MAX_GENERATIONS = 200, 100, 100_000
 
 _FOUNDERS_EXTRA = 6  # they start from random parameters, and get this many times the passes
+_SAME_FITNESS = 1e-9  # processors may round differently
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,9 @@ def evolve(
     )
     if population.data_digest != digest_of(chains):
         raise InputError("this population evolved on other data, so it cannot be resumed on these")
+    for member in population.members:
+        if not abs(evaluate(member.model, apart).fitness - member.fitness) < _SAME_FITNESS:
+            raise InputError("the population is damaged: a member does not have its saved fitness")
 
     begun = population.generation
     for number in range(begun + 1, generations + 1):

@@ -22,6 +22,7 @@ BUNDLED = ("secondary-structure",)
 MODEL_FORMAT, POPULATION_FORMAT, VERSION = "phylolens-block-hmm", "phylolens-population", 1
 
 _TABLES = ("start", "links", "emissions", "stay", "jump")
+_ROUNDING = 1e-9
 
 
 @contextmanager
@@ -135,13 +136,29 @@ def population_from_document(document: object) -> Population:
             for it in found["members"]
         )
         rows = [[float(it[name]) for name in Record._fields] for it in found["history"]]
-        numbers = [*(member.fitness + member.accuracy for member in members), *map(sum, rows)]
-        kinds = {(member.model.alphabet, member.model.labels) for member in members}
-        if len(kinds) != 1 or not rows or not np.isfinite(numbers).all():
-            raise InputError(
-                "the population needs members of one kind, a history and finite scores"
-            )
         history = tuple(Record(a, b, c, int(states)) for a, b, c, states in rows)
-        return Population(
-            Settings(**found["settings"]), members, history, str(found["data_digest"])
-        )
+        settings = Settings(**found["settings"])
+    population = Population(settings, members, history, str(found["data_digest"]))
+    _check_population(population)
+    return population
+
+
+def _check_population(population: Population) -> None:
+    members, history = population.members, population.history
+    fitness = [member.fitness for member in members]
+    logs = [*fitness, *(score for it in history for score in (it.best_fitness, it.mean_fitness))]
+    shares = [it.accuracy for it in members] + [it.accuracy for it in history]
+    sound = {
+        "as many members as its settings say": len(members) == population.settings.population,
+        "one alphabet and label set": (
+            len({(it.model.alphabet, it.model.labels) for it in members}) == 1
+        ),
+        "a history that covers each birth": all(0 <= it.born < len(history) for it in members),
+        "numbers of states above 0": all(it.states > 0 for it in history),
+        "a finite fitness of 0 or less": all(-np.inf < it < _ROUNDING for it in logs),
+        "accuracies from 0 to 1": all(0 <= it <= 1 for it in shares),
+        "its fittest members first": fitness == sorted(fitness, reverse=True),
+    }
+    for wanted, holds in sound.items():
+        if not holds:
+            raise InputError(f"the population is damaged: it must have {wanted}")

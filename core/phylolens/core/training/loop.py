@@ -101,13 +101,15 @@ class _Course:
             json.dumps([corpus.digest, to_document(start)]).encode()
         ).hexdigest()
         anchors = {*RATES, "exchangeabilities", "times"} & set(plan.frozen)
-        self.floats = not anchors and bool(np.isnan(corpus.families["time"]).all())
+        self.free_time_unit = not anchors and bool(np.isnan(corpus.families["time"]).all())
 
     def begun(self) -> Run:
         times = self.scorer.guessed_times(self.start)
         state = self.trainer.begin(State(self.start, times[self.pairs]), self.progress)
         row, watched_times = self._measured(state, times[np.concatenate(self.watched)])
-        return Run(self.plan, self.digest, state, state.model, row, watched_times, self.floats)
+        return Run(
+            self.plan, self.digest, state, state.model, row, watched_times, self.free_time_unit
+        )
 
     def resumed(self, run: Run) -> Run:
         if run.digest != self.digest:
@@ -131,7 +133,7 @@ class _Course:
         training = state.log_likelihood / residues
         if math.isnan(training):
             training, own_times = self._scored(state.model, self.watched[1], own_times)
-        model = in_usual_units(state.model, self.floats)
+        model = in_usual_units(state.model, self.free_time_unit)
         row = {
             "objective": state.objective / residues,
             "training": training,

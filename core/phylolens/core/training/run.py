@@ -1,15 +1,17 @@
 """A training run as it stands after some round, and its checkpoint file."""
 
+import hashlib
 import io
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, non_negative, whole_number
+from ..arrays import Floats
 from ..errors import InputError
 from ..io import Source, documents, write_whole
 from ..io.archives import npy_array, unzipped
@@ -24,7 +26,6 @@ FORMAT, VERSION = "phylolens-training", 1
 MAX_CHECKPOINT_BYTES = 1 << 30  # a pair takes up to 16
 
 _DAMAGED = "this is not a training checkpoint, or it is damaged"
-_HISTORY = ("objective", "training", "held_out", "indel_rates", "domain_weights", "domain_lengths")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Run:
     best: Model = field(repr=False)
     history: Mapping[str, Floats] = field(repr=False)
     watched_times: Floats = field(repr=False)  # of the pairs that are scored after each round
-    floats: bool = field(repr=False)  # whether nothing but convention fixes the unit of time
+    free_time_unit: bool = field(repr=False)  # whether nothing but convention fixes it
 
     @property
     def round(self) -> int:
@@ -56,11 +57,11 @@ class Run:
     @cached_property
     def model(self) -> Model:
         """The result: the model of `best_round`."""
-        return in_usual_units(self.best, self.floats)
+        return in_usual_units(self.best, self.free_time_unit)
 
     @property
     def latest_model(self) -> Model:
-        return in_usual_units(self.state.model, self.floats)
+        return in_usual_units(self.state.model, self.free_time_unit)
 
     def under(self, plan: Plan) -> "Run":
         """The same run with other limits on its length."""
@@ -80,10 +81,10 @@ class Run:
         return "reached the last round" if self.round >= self.plan.rounds else ""
 
 
-def in_usual_units(model: Model, floats: bool) -> Model:
+def in_usual_units(model: Model, free_time_unit: bool) -> Model:
     """If the unit of time is free, make it one substitution per site."""
     rate = model.substitution_rate
-    return rescaled(model, 1 / rate) if floats and rate else model
+    return rescaled(model, 1 / rate) if free_time_unit and rate else model
 
 
 def save_checkpoint(run: Run, path: str | PathLike[str]) -> None:
@@ -93,7 +94,7 @@ def save_checkpoint(run: Run, path: str | PathLike[str]) -> None:
         "version": VERSION,
         "plan": asdict(run.plan),
         "digest": run.digest,
-        "floats": run.floats,
+        "free_time_unit": run.free_time_unit,
         "round": state.round,
         "converged": state.converged,
         "model": to_document(state.model),
@@ -101,50 +102,46 @@ def save_checkpoint(run: Run, path: str | PathLike[str]) -> None:
     }
     arrays: dict = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-        "scores": [state.objective, state.log_likelihood],
+        "scores": np.array([state.objective, state.log_likelihood]),
         "times": state.times,
         "watched_times": run.watched_times,
         **{f"history.{name}": rows for name, rows in run.history.items()},
         **{f"memory.{name}": array for name, array in state.memory.items()},
     }
-    np.savez(content, **arrays)
+    np.savez(content, checksum=_checksum(arrays), **arrays)
     write_whole(path, content.getvalue())
+
+
+def _checksum(arrays: Mapping[str, np.ndarray]) -> np.ndarray:
+    """A trainer's memory has its own shapes and signs, so only this can vouch for all of them."""
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(ascii((name, array.dtype.str, array.shape)).encode())
+        digest.update(np.ascontiguousarray(array))
+    return np.frombuffer(digest.digest(), np.uint8)
 
 
 def load_checkpoint(source: Source) -> Run:
     with about(source):
         content = read_bytes(source, MAX_CHECKPOINT_BYTES)
         members = unzipped(content, _DAMAGED).items()
-        try:
-            return _run_in({name.removesuffix(".npy"): npy_array(name, it) for name, it in members})
-        except InputError:
-            raise
-        except (ValueError, KeyError, TypeError):
-            raise InputError(_DAMAGED) from None
+        arrays = {name.removesuffix(".npy"): npy_array(name, it) for name, it in members}
+        if "header" not in arrays:
+            raise InputError(_DAMAGED)
+        header = documents.checked(documents.parse(arrays["header"].tobytes()), FORMAT, VERSION, [])
+        if not np.array_equal(arrays.pop("checksum", []), _checksum(arrays)):
+            raise InputError("the checkpoint was damaged or edited after it was saved")
+        return _run_in(header, arrays)
 
 
-def _run_in(arrays: Mapping[str, np.ndarray]) -> Run:
+def _run_in(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Run:
     def under(prefix: str) -> dict[str, np.ndarray]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    def times(name: str) -> Floats:
-        return non_negative(name, arrays[name], (arrays[name].size,))
-
-    header = documents.checked(documents.parse(arrays["header"].tobytes()), FORMAT, VERSION, [])
     plan = Plan(**header["plan"] | {"priors": Priors(**header["plan"]["priors"])})
-    (objective, log_likelihood), model = arrays["scores"].tolist(), from_document(header["model"])
-    state = State(
-        model,
-        times("times"),
-        whole_number("round", header["round"]),
-        under("memory."),
-        objective,
-        log_likelihood,
-        header["converged"],
-    )
-    best, watched = from_document(header["best"]), times("watched_times")
-    history, rows, domains = under("history."), state.round + 1, model.shape[0]
-    shapes = [(rows,)] * 3 + [(rows, 1 + domains, 2)] + [(rows, domains)] * 2
-    if [history[name].shape for name in _HISTORY] != shapes or best.shape != model.shape:
-        raise InputError("the checkpoint is damaged: its history does not fit its model and round")
-    return Run(plan, header["digest"], state, best, history, watched, header["floats"])
+    model, best = from_document(header["model"]), from_document(header["best"])
+    objective, log_likelihood = arrays["scores"].tolist()
+    times, memory, converged = arrays["times"], under("memory."), header["converged"]
+    state = State(model, times, header["round"], memory, objective, log_likelihood, converged)
+    history, watched = under("history."), arrays["watched_times"]
+    return Run(plan, header["digest"], state, best, history, watched, header["free_time_unit"])
