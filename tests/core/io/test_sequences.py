@@ -136,7 +136,7 @@ def test_a_nexus_matrix_is_an_alignment():
         return io.read_alignment(io.Upload("a.nex", text.encode()))
 
     assert read(_NEXUS.format(second="Homo")) == {"Pan paniscus": "ACNT-A", "Homo": "ACGTCC"}
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="'Pan paniscus' does not have the 7 columns"):
         read(_NEXUS.format(second="Homo").replace("nchar=6", "nchar=7"))
     with pytest.raises(InputError, match="no matrix"):
         read("#NEXUS\nbegin trees; tree a = (b,c); end;")

@@ -1,7 +1,6 @@
 """Sequences and alignments in FASTA, Stockholm, Clustal, PHYLIP and NEXUS."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from io import StringIO
@@ -9,6 +8,7 @@ from itertools import groupby
 
 from ..alphabet import looks_like_dna
 from ..errors import InputError, quoted
+from . import nexus
 from .files import Source, about, read_text
 
 Records = list[tuple[str, str]]
@@ -21,11 +21,6 @@ _OPENING = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _RESIDUES_ONLY = re.compile(r"^[ \t]*[A-Za-z*-]{20,}[ \t]*$", re.MULTILINE)
-# Biopython would work through these too, and spell out each range of a block of sets.
-_OTHER_BLOCKS = re.compile(
-    r"\bbegin\s++(?!taxa|data|characters)\w++\s*+;.*?(?:\bend(?:block)?\s*+;|\Z)",
-    re.DOTALL | re.IGNORECASE,
-)
 _STRAY = re.compile(r"[^A-Za-z-]")
 _STRAY_WITH_DIGITS = re.compile(r"[^A-Za-z0-9?-]")
 _AS_GAPS = str.maketrans(".~", "--")
@@ -114,8 +109,14 @@ def parse_records(text: str) -> Records:
     if _RESIDUES_ONLY.search(text, 0, opening.start()):
         raise InputError("the first sequence has no '>name' line above it")
     lines = [line.rstrip() for line in text[opening.start() :].split("\n")]
-    readers = {"fasta": _fasta, "stockholm": _stockholm, "clustal": _clustal, "phylip": _phylip}
-    return (readers | {"nexus": _nexus})[str(opening.lastgroup)](lines)
+    readers = {
+        "fasta": _fasta,
+        "stockholm": _stockholm,
+        "clustal": _clustal,
+        "phylip": _phylip,
+        "nexus": _nexus,
+    }
+    return readers[str(opening.lastgroup)](lines)
 
 
 def _fasta(lines: list[str]) -> Records:
@@ -181,28 +182,14 @@ def _phylip(lines: list[str]) -> Records:
     raise InputError(f"the PHYLIP file does not hold the {count} rows of {width} that it declares")
 
 
-def _with_unknowns(records: Records, missing: str = "?") -> Records:
-    known = "".join(row for _, row in records).replace(missing, "")
+def _with_unknowns(records: Records) -> Records:
+    known = "".join(row for _, row in records).replace("?", "")
     unknown = "N" if looks_like_dna(known) else "X"
-    return [(name, row.replace(missing, unknown)) for name, row in records]
+    return [(name, row.replace("?", unknown)) for name, row in records]
 
 
 def _nexus(lines: list[str]) -> Records:
-    from Bio.Nexus.Nexus import Nexus
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            block = Nexus(StringIO(_OTHER_BLOCKS.sub("", "\n".join(["#NEXUS", *lines[1:]]))))
-    except Exception as error:  # the parser lets many kinds through
-        raise InputError(f"the NEXUS file is damaged ({quoted(error, 120)})") from None
-    if not block.matrix:
-        raise InputError("the NEXUS file has no matrix of characters")
-    # The parser gives a repeated name an ending of its own.
-    names = [re.sub(r"\.copy\d*$", "", name) for name in block.matrix]
-    # A character with several states, such as (01), is unknown.
-    texts = (re.sub(r"[({].*?[)}]", block.missing, str(row)) for row in block.matrix.values())
-    rows = (text.replace(block.gap, "-") for text in texts)
-    return _with_unknowns(list(zip(names, rows, strict=True)), block.missing)
+    return _with_unknowns(nexus.matrix("\n".join(lines).lstrip()[len("#NEXUS") :]))
 
 
 def _unwrapped(lines: list[str], width: int) -> Iterator[str]:

@@ -6,11 +6,8 @@ from ..errors import InputError, notify
 from ..tree import Tree, parse_newick
 from ..tree.newick import COMMENT, QUOTED, unquote
 from .files import Source, about, name_of, read_text
+from .nexus import STATEMENT, commands
 
-# Up to a semicolon that is outside quotes and comments. A quote after a letter is an apostrophe.
-_STATEMENT = re.compile(rf"""(?:[^;\['"]++|(?<=\w)['"]|{QUOTED}|{COMMENT}|[^;].*+)++""", re.DOTALL)
-_SKIP = rf"(?:\s++|{COMMENT})*+"
-_COMMAND = re.compile(rf"{_SKIP}(\w*+)")
 _TREE_NAME = re.compile(rf"(?:{QUOTED}|{COMMENT}|[^=\[])*+=")
 _WORD = re.compile(rf"{COMMENT}|({QUOTED}|[^\s,\[]++|,)")
 _TITLE = re.compile(r"(?:[ \t]*+(?:#[^\n]*+|[^\n(\[;]*+)\n)*+")
@@ -24,7 +21,7 @@ def read_tree(source: Source) -> Tree:
             trees, translate = _nexus_trees(text[6:])
         else:
             text = _TITLE.sub("", text, count=1) or text
-            trees, translate = [each for each in _STATEMENT.findall(text) if "(" in each], {}
+            trees, translate = [each for each in STATEMENT.findall(text) if "(" in each], {}
         tree = parse_newick(trees[0] if trees else text, translate)
     if len(trees) > 1:
         notify(f"{name_of(source)} holds {len(trees):,} trees; the first is used")
@@ -35,10 +32,7 @@ def _nexus_trees(text: str) -> tuple[list[str], dict[str, str]]:
     """Each tree's Newick text, and the names that the first one's tip labels stand for."""
     trees: list[str] = []
     translate: dict[str, str] = {}
-    for statement in _STATEMENT.findall(text):
-        start = _COMMAND.match(statement)
-        assert start  # the pattern matches the empty string
-        command, rest = start[1].lower(), statement[start.end() :]
+    for command, rest in commands(text):
         if command in ("tree", "utree") and (name := _TREE_NAME.match(rest)):
             trees.append(("[&U]" if command == "utree" else "") + rest[name.end() :])
         elif command in ("taxlabels", "translate") and not trees:
