@@ -9,6 +9,7 @@ from itertools import islice
 from ..errors import InputError, quoted
 from .archives import unzipped, zipped
 from .files import decode
+from .writers import FORMULA_OPENINGS
 
 MAX_CELLS = 20_000_000
 MAX_WORKBOOK_TAGS = 20_000_000  # of XML; a cell takes about four
@@ -38,10 +39,15 @@ def _check_cells(count: int) -> None:
         raise InputError(f"the table is past the limit of {MAX_CELLS:,} cells")
 
 
+def _as_typed(cell: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_OPENINGS) else cell
+
+
 def _filled(rows: Iterable[Sequence[object]]) -> Rows:
     kept, count, widest = [], 0, 0
     for row in rows:
-        cells = ["" if cell is None else str(cell).strip() for cell in row]
+        cells = ["" if cell is None else _as_typed(str(cell).strip()) for cell in row]
         if any(cells) and not cells[0].startswith("#"):
             kept.append(cells)
             widest = max(widest, len(cells))
@@ -66,7 +72,14 @@ def _text_rows(text: str) -> Rows:
     try:
         return _filled(rows(max(_SEPARATORS, key=split_rows)))
     except csv.Error as error:
-        raise InputError(f"the table is damaged, perhaps by a stray quote ({error})") from None
+        if "field limit" in str(error):
+            raise InputError(
+                f"a cell is past the limit of {csv.field_size_limit():,} characters, "
+                "or a quote is never closed"
+            ) from None
+        raise InputError(
+            f"the table is damaged, perhaps by a stray quote ({quoted(error)})"
+        ) from None
 
 
 def _workbook_rows(content: bytes, is_wanted: Callable[[Rows], bool]) -> Rows:

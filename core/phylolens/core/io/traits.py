@@ -11,6 +11,7 @@ from ..errors import InputError, quoted
 from ..tree import name_key
 from .files import Source, about, read_bytes
 from .tables import Rows, table_rows
+from .writers import spreadsheet_text
 
 UNKNOWN = "?"
 
@@ -82,7 +83,8 @@ def read_trait_table(source: Source) -> TraitTable:
 
 def format_traits(traits: Mapping[str, str]) -> str:
     text = StringIO()
-    csv.writer(text, lineterminator="\n").writerows([("species", "state"), *traits.items()])
+    rows = (map(spreadsheet_text, row) for row in [("species", "state"), *traits.items()])
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 

@@ -23,6 +23,7 @@ FORMAT_NAMES = {
     "clustal": "Clustal",
     "phylip": "PHYLIP",
 }
+FORMULA_OPENINGS = tuple('=+-@"')
 
 
 def confidence_digits(confidence: ArrayLike) -> str:
@@ -32,9 +33,9 @@ def confidence_digits(confidence: ArrayLike) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A user's text as one cell of a TSV file. A spreadsheet would run one that opens with =."""
+    """A user's text as one cell of a table. A spreadsheet would run one that opens with =."""
     text = " ".join(text.split())
-    return "'" * text.startswith(tuple('=+-@"')) + text
+    return "'" * text.startswith(FORMULA_OPENINGS) + text
 
 
 def layout_for(path: PurePath | None, usual: str = "fasta") -> str:
