@@ -7,6 +7,7 @@ import numpy as np
 from .. import ctmc
 from ..arrays import Floats
 from ..compute.blas import one_blas_thread
+from ..compute.multistart import climb
 from ..compute.threads import Progress, parallel_map
 from ..mixdom import Model
 from ..tree import Tree
@@ -16,7 +17,8 @@ from .sites import class_chain, class_frequencies, class_log_likelihoods, mixed,
 # In substitutions per site.
 _SHORTEST, _SHORTEST_START, _LONGEST = 1e-6, 1e-3, 10.0
 _NEGLIGIBLE_CLASS = 1e-4
-_ENOUGH_GAIN = 0.002  # in log-likelihood for each branch; sampling error is about 0.5
+_ENOUGH_GAIN = 0.005  # in log-likelihood for each branch; sampling error is about 0.5
+_LEVEL = 0.01  # a smaller slope may come from the classes left out, and no search can follow it
 _MOST_STEPS = 40
 # In a large family most columns are nearly empty. They cost time, and hold few residues.
 _MOST_TIPS_FOR_ALL_COLUMNS, _LEFT_OUT = 200, 0.05
@@ -27,8 +29,6 @@ def fitted_lengths(
     model: Model, tree: Tree, codes: Codes, progress: Progress | None = None
 ) -> tuple[Tree, float]:
     """The tree with its best lengths, and its log-likelihood. Columns count as independent."""
-    from scipy.optimize import minimize
-
     observed = codes != UNKNOWN
     if len(tree.tips) > _MOST_TIPS_FOR_ALL_COLUMNS:
         counts = observed.sum(axis=0)
@@ -39,12 +39,11 @@ def fitted_lengths(
     rates = ctmc.rate_matrix(model.exchangeabilities, model.equilibria)
     # The square root of a short branch's length has the same variance whatever that length is.
     unit = 4 * rate * max(observed.sum(axis=1).max(), 1)
-    best = math.inf
 
     def lengths_at(place: Floats) -> Floats:
         return np.append(place**2 / unit, np.nan)
 
-    def loss(place: Floats) -> tuple[float, Floats]:
+    def objective(place: Floats) -> tuple[float, Floats]:
         if progress:
             progress(math.nan)
         lengths = lengths_at(place)
@@ -55,22 +54,10 @@ def fitted_lengths(
             np.flatnonzero(shares.any(axis=0)).tolist(),
         )
         gradient = np.sum(slopes, axis=0)[:-1] * 2 * place / unit
-        return -float(columns[np.isfinite(columns)].sum()), -gradient
+        is_level = np.abs(gradient).max() < _LEVEL
+        return float(columns[np.isfinite(columns)].sum()), 0 * gradient if is_level else gradient
 
-    def stop_when_level(intermediate_result: dict[str, float]) -> None:
-        nonlocal best
-        gain, best = best - intermediate_result["fun"], intermediate_result["fun"]
-        if gain < _ENOUGH_GAIN * len(tree):
-            raise StopIteration
-
-    low, start, high = np.sqrt(np.array([_SHORTEST, _SHORTEST_START, _LONGEST]) / rate * unit)
-    found = minimize(
-        loss,
-        np.clip(np.sqrt(tree.lengths[:-1] * unit), start, high),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(low, high)] * tree.root,
-        callback=stop_when_level,
-        options={"maxiter": _MOST_STEPS},
-    )
-    return tree.with_lengths(lengths_at(found.x)), -float(found.fun)
+    low, least, high = np.sqrt(np.array([_SHORTEST, _SHORTEST_START, _LONGEST]) / rate * unit)
+    start, enough = np.maximum(np.sqrt(tree.lengths[:-1] * unit), least), _ENOUGH_GAIN * len(tree)
+    peak = climb(objective, start, low, high, tolerance=enough, max_steps=_MOST_STEPS)
+    return tree.with_lengths(lengths_at(peak.place)), peak.value
