@@ -52,7 +52,8 @@ TAKING_COUNTS = {
     "layers": lambda it: hmm.fit_context(block_hmm(), chains(), layers=it),
     "count": RNA.examples,
     "steps": lambda it: grammar.first_steps(RECIPE, it),
-    "longest length": lambda it: grammar.length_distribution(RECIPE, it),
+    "the longest length": lambda it: grammar.length_distribution(RECIPE, it),
+    "longest length": lambda it: family.simulate(MODEL, TREE, lengths=(1, it)),
     "shortest length": lambda it: grammar.simulate(RECIPE, lengths=(it, 9)),
 }
 WRONG = (-1, 3.5, "4")

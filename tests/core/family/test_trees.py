@@ -134,6 +134,10 @@ def test_presence_is_connected_where_fitch_would_insert_twice():
     assert {name for name, row in marks.items() if row[1]} == {"ab", "abc", "root"}
     with pytest.raises(InputError, match="column 1 are not connected"):
         family.domains(random_model(1), rows, tree, marks | {"root": [False] * 4})
+    # Chances such as `found.presence` holds, and text, would all count as true.
+    for wrong in ([1, 0.01, 0, 1], list("1101"), [True] * 3, [[True], True, True, True]):
+        with pytest.raises(InputError, match="'root' must be 4 booleans"):
+            family.domains(random_model(1), rows, tree, marks | {"root": wrong})
 
 
 def test_a_fragment_is_unknown_past_its_end_and_not_deleted():

@@ -5,7 +5,8 @@ import pytest
 
 from phylolens.core import ctmc, family, io, mixdom, training
 from phylolens.core.family.histories import Histories, variational
-from phylolens.core.family.histories.statistics import counts_of, statistics, step_matrices
+from phylolens.core.family.histories.statistics import counts_of, statistics
+from phylolens.core.family.histories.tracks import step_matrices
 from phylolens.core.training import groups
 from phylolens.core.tree import random_tree
 from tests.core.mixdom import oracle

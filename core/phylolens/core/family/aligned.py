@@ -13,6 +13,8 @@ from ..compute.narrow import Singles
 from ..errors import InputError, quoted
 from ..io.writers import confidence_digits, format_alignment
 
+GAP_LETTER = ord("-")
+
 _DOMAIN_MARKS = f"123456789{ascii_letters}+"
 
 

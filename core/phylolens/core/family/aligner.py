@@ -11,7 +11,7 @@ from ..errors import InputError, notify, quoted
 from ..io.sequences import checked_alignment, checked_sequences
 from ..mixdom import Model, default_model, load
 from . import guide
-from .aligned import AlignedFamily, letter_table
+from .aligned import GAP_LETTER, AlignedFamily, letter_table
 from .annealing import anneal
 from .comparison import Comparison, comparison
 from .confidence import confidences
@@ -25,7 +25,6 @@ MAX_RESIDUES = 2_500_000
 MAX_ALL_PAIRS = 200
 
 _MOST_ROUNDS, _MOST_STEPS = 3, 600  # of refinement
-_GAP = ord("-")
 
 
 def align(
@@ -52,7 +51,7 @@ def align(
         columns = np.arange(len(texts[0]), dtype=np.int32)
     else:
         columns = decode(compared, decoder, lambda share: report(0.8 + 0.2 * share))
-    table = np.full((len(texts), columns.max() + 1), _GAP, np.uint8)
+    table = np.full((len(texts), columns.max() + 1), GAP_LETTER, np.uint8)
     owners = np.arange(len(texts)).repeat([len(text) for text in texts])
     table[owners, columns] = np.frombuffer("".join(texts).encode(), np.uint8)
     gapped = {text: row.tobytes().decode() for text, row in zip(texts, table, strict=True)}
@@ -150,7 +149,7 @@ def _with_confidence(
     rows: dict[str, str], distinct: list[str], compared: Comparison | None
 ) -> AlignedFamily:
     """`distinct` has the rows of the sequences that were compared, in their order."""
-    filled = letter_table([*distinct, "-" * len(distinct[0])]) != _GAP
+    filled = letter_table([*distinct, "-" * len(distinct[0])]) != GAP_LETTER
     table, by_rows = np.where(filled, 1, np.nan).astype(np.float32), {}
     if compared:
         table[filled], by_pair = confidences(compared, filled.nonzero()[1].astype(np.int32))

@@ -13,7 +13,6 @@ from .evidence import Evidence
 from .strips import Indices
 
 _LEVELS = 0.8 ** np.arange(1, 24)  # shares of the highest weight
-FORWARD, BACKWARD = range(2)
 
 
 def anneal(evidence: Evidence) -> Indices:

@@ -146,9 +146,7 @@ def forward_backward(
     count, domains, types = emitted.shape
     offsets, (begin, extend, stop) = groups.offsets, fragments
     forward = np.full((offsets[-1], domains, types), -np.inf)
-    before = np.full(
-        count + 1, -np.inf
-    )  # the columns before this one, with their last block closed
+    before = np.full(count + 1, -np.inf)  # the earlier columns, with their last block closed
     before[0] = 0.0
     for column in range(count):
         newest = offsets[column + 1] - 1

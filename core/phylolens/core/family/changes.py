@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from ..arrays import Integers
 from ..errors import InputError
 from ..tree import Tree
-from .aligned import letter_table
+from .aligned import GAP_LETTER, letter_table
 from .presence import Presence
 from .reconstruction import Ancestors
-
-_GAP = ord("-")
 
 
 class Indels(NamedTuple):
@@ -30,10 +28,8 @@ def indels(tree: Tree, present: Presence) -> Indels:
     """A run may pass over columns that neither end of its branch has."""
     here, above = present[:-1], present[tree.parents[:-1]]
     nodes, columns = np.divmod(np.flatnonzero(here != above), present.shape[1])
-    matches, inserted = (
-        (here & above).cumsum(axis=1, dtype=np.int32)[nodes, columns],
-        here[nodes, columns],
-    )
+    matches = (here & above).cumsum(axis=1, dtype=np.int32)[nodes, columns]
+    inserted = here[nodes, columns]
     keys = np.column_stack([nodes, matches, inserted])
     starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
     lengths = np.diff(starts, append=len(nodes))
@@ -60,14 +56,14 @@ def disagreement(first: Ancestors, second: Ancestors) -> Disagreement:
     if second.family.rows != first.family.rows:
         here, there = (np.nonzero(it.family.observed)[1] for it in (first, second))
         pairs, votes = np.unique(np.column_stack([there, here]), axis=0, return_counts=True)
-        homes, moved = (
-            dict(pairs[np.argsort(votes, kind="stable")].tolist()),
-            np.full_like(ours, _GAP),
-        )
+        homes = dict(pairs[np.argsort(votes, kind="stable")].tolist())
+        moved = np.full_like(ours, GAP_LETTER)
         for column, home in homes.items():
-            moved[:, home] = np.where(theirs[:, column] == _GAP, moved[:, home], theirs[:, column])
+            moved[:, home] = np.where(
+                theirs[:, column] == GAP_LETTER, moved[:, home], theirs[:, column]
+            )
         theirs = moved
-    gaps = (ours == _GAP) != (theirs == _GAP)
+    gaps = (ours == GAP_LETTER) != (theirs == GAP_LETTER)
     rows = {name: row.tobytes().decode() for name, row in zip(first.rows, theirs, strict=True)}
-    compared = int(((ours != _GAP) | gaps).sum())
+    compared = int(((ours != GAP_LETTER) | gaps).sum())
     return Disagreement(rows, gaps, (ours != theirs) & ~gaps, compared)

@@ -18,6 +18,7 @@ from ..mixdom import Model
 from ..tree import Tree, name_key
 from ..tree.joining import midpoint_rooted, neighbour_joining
 from ..tree.pruning import UNKNOWN, Codes, Pruning
+from .aligned import GAP_LETTER
 from .lengths import fitted_lengths
 from .sites import substitution_rate
 from .times import aligned_times
@@ -131,11 +132,20 @@ def encode_rows(model: Model, rows: Mapping[str, str]) -> Codes:
         )
     codes = np.full((len(rows), width), UNKNOWN, np.int8)
     for target, (name, row) in zip(codes, rows.items(), strict=True):
-        filled = np.frombuffer(row.encode(), np.uint8) != ord("-")
+        filled = np.frombuffer(row.encode(), np.uint8) != GAP_LETTER
         target[filled] = model.encode(row.replace("-", ""), f"record {quoted(name)}")
     if not (codes != UNKNOWN).any():
         raise InputError("every record is empty")
     return codes
+
+
+def node_rows(
+    alphabet: Alphabet, tree: Tree, codes: np.ndarray, nodes: Iterable[int] | None = None
+) -> dict[str, str]:
+    """Rows of (nodes, columns) codes as text. By default they are the inner nodes', root first."""
+    letters = np.frombuffer(f"{alphabet.residues}-".encode(), np.uint8)  # UNKNOWN picks the gap
+    nodes = np.flatnonzero(tree.child_counts)[::-1] if nodes is None else nodes
+    return {tree.names[node]: letters[codes[node]].tobytes().decode() for node in nodes}
 
 
 def with_node_names(tree: Tree) -> Tree:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError, notify, quoted
 from ..tree import Tree
@@ -77,17 +77,23 @@ def checked_presence(
             if node not in given:
                 raise InputError(f"presence has no row for {quoted(tree.names[node])}")
         for node, row in given.items():
-            if np.shape(row) != (family.width,):
-                name = quoted(tree.names[node])
-                raise InputError(f"the presence of {name} must be {family.width} booleans")
-            table[node] = row
+            name = f"the presence of {quoted(tree.names[node])}"
+            table[node] = _booleans(name, row, (family.width,))
     else:
-        table = np.array(presence, bool)
-    if table.shape != observed.shape:
-        raise InputError("presence must have a row for each node, as long as the alignment")
+        table = _booleans("presence", presence, observed.shape)
     for node, column in np.argwhere(observed & ~table)[:1]:
         raise InputError(f"{tree.describe(node)} has a residue in column {column + 1}, not a gap")
     origins = table[-1] + (table[:-1] & ~table[tree.parents[:-1]]).sum(axis=0)
     for column in np.flatnonzero(origins > 1)[:1]:
         raise InputError(f"the nodes that have column {column + 1} are not connected on the tree")
     return table
+
+
+def _booleans(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Presence:
+    try:
+        array = np.array(values)
+    except ValueError:  # its rows differ in length
+        array = np.empty(0)
+    if array.shape != shape or (array.dtype != bool and not np.isin(array, (0, 1)).all()):
+        raise InputError(f"{name} must be {' × '.join(map(str, shape))} booleans")
+    return array.astype(bool, copy=False)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..compute.threads import Progress
 from ..errors import InputError, notify, quoted
 from ..mixdom import Model
@@ -17,9 +17,10 @@ from ..tree import Tree
 from ..tree.pruning import UNKNOWN, Codes
 from . import histories
 from .histories.ancestor_search import searched_ancestors
+from .histories.product_of_trees import check_product_size
 from .histories.tracks import MAX_RUN_CELLS
 from .phylo_hmm import Domains, PhyloHMM
-from .placement import Phylogeny, phylogeny
+from .placement import Phylogeny, node_rows, phylogeny
 from .presence import Presence
 from .sites import class_chain
 
@@ -50,9 +51,7 @@ class Ancestors:
     @cached_property
     def rows(self) -> dict[str, str]:
         """Each inner node's likeliest sequence, aligned with the tips. The root comes first."""
-        letters = np.frombuffer(f"{self.model.alphabet.residues}-".encode(), np.uint8)
-        codes, inner = self._likeliest[0], np.flatnonzero(self.tree.child_counts)[::-1]
-        return {self.tree.names[node]: letters[codes[node]].tobytes().decode() for node in inner}
+        return node_rows(self.model.alphabet, self.tree, self._likeliest[0])
 
     @property
     def certainty(self) -> NDArray[np.float32]:
@@ -92,8 +91,12 @@ class Ancestors:
         for part in np.unique(parts):
             wanted = inner & (parts == part)
             posteriors = self.residue_posteriors(wanted)
-            codes[wanted], certainty[wanted] = posteriors.argmax(axis=1), posteriors.max(axis=1)
+            chosen = codes[wanted] = self._choose(wanted, posteriors)
+            certainty[wanted] = posteriors[np.arange(len(chosen)), chosen]
         return codes, certainty
+
+    def _choose(self, wanted: Presence, posteriors: Floats) -> Integers:
+        return posteriors.argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +116,9 @@ class _WithResidues(Ancestors):
     def row(self, node: int, posterior: Floats) -> str:
         return self.rows.get(self.tree.names[node]) or super().row(node, posterior)
 
-    @cached_property
-    def _likeliest(self) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        inner = self.present & (self.tree.child_counts > 0)[:, None]
-        codes, certainty = np.full(inner.shape, -1, np.int8), np.full(inner.shape, np.nan, "f4")
-        posteriors, chosen = self.residue_posteriors(inner), self.chosen[inner]
-        codes[inner] = np.where(chosen == UNKNOWN, posteriors.argmax(axis=1), chosen)
-        certainty[inner] = posteriors[np.arange(len(chosen)), codes[inner]]
-        return codes, certainty
+    def _choose(self, wanted: Presence, posteriors: Floats) -> Integers:
+        chosen = self.chosen[wanted]
+        return np.where(chosen == UNKNOWN, posteriors.argmax(axis=1), chosen)
 
 
 Reconstruct = Callable[[Model, Progress | None], Ancestors]
@@ -157,6 +155,7 @@ def _by_histories(infer: Callable[..., Any], family: Phylogeny) -> Reconstruct:
 
 
 def _by_product_of_trees(family: Phylogeny) -> Reconstruct:
+    check_product_size(family)
     variational = _by_histories(histories.variational, family)
 
     def reconstruct(model: Model, progress: Progress | None) -> Ancestors:

@@ -1,16 +1,17 @@
 """A family drawn from MixDom on a tree, by its births and deaths, with the truth about it."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from ..arrays import Integers, Seed, seeded
+from ..arrays import Integers, Seed, seeded, whole_number
 from ..errors import InputError
 from ..mixdom import Model
 from ..mixdom.forward import MAX_LENGTH
 from ..mixdom.simulation import Domain, Process, check_size, draw
 from ..tree import Tree
-from .placement import MAX_ALIGNMENT_CELLS, with_node_names
+from .placement import MAX_ALIGNMENT_CELLS, node_rows, with_node_names
 from .presence import Presence
 from .sites import class_chain
 
@@ -45,6 +46,7 @@ def simulate(
     """Draw the root at equilibrium, with a length in the range `lengths`, and evolve it."""
     if not (tree.lengths[:-1] >= 0).all() or not all(tree.tip_names):
         raise InputError("to simulate on a tree, each tip needs a name and each branch a length")
+    whole_number("the longest length", lengths[1], whole_number("the shortest length", lengths[0]))
     check_size(model, float(tree.lengths[:-1].sum()))
     if len(tree.tips) * max(lengths[0], min(model.mean_length, lengths[1])) > MAX_ALIGNMENT_CELLS:
         raise InputError(_TOO_LARGE)
@@ -62,14 +64,9 @@ def simulate(
             weights = np.vstack([steps[node], equilibrium])[residues[tree.parents[node], columns]]
             residues[node, columns] = draw(weights, random)
 
-    letters = np.frombuffer(f"{model.alphabet.residues}-".encode(), np.uint8)[residues]
-    seen, inner = present[tree.tips].any(axis=0), np.flatnonzero(tree.child_counts)[::-1]
-
-    def rows(nodes: Integers, table: np.ndarray) -> dict[str, str]:
-        return {tree.names[node]: table[node].tobytes().decode() for node in nodes}
-
-    visible = letters[:, seen]
-    texts = rows(tree.tips, visible), rows(inner, visible), rows(np.arange(len(tree)), letters)
+    seen, rows = present[tree.tips].any(axis=0), partial(node_rows, model.alphabet, tree)
+    visible = residues[:, seen]
+    texts = rows(visible, tree.tips), rows(visible), rows(residues, range(len(tree)))
     return SimulatedFamily(
         tree, *texts, present[:, seen], domains[seen], types[seen], classes[seen]
     )

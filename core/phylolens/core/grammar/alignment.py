@@ -61,11 +61,9 @@ class StructuralAlignment(Posteriors):
     def partners(self) -> Integers:
         """The consensus structure: for each column the one that it pairs with, or -1."""
         size = len(self.alignment)
-        partners, gains = (
-            np.full(size, -1),
-            np.zeros((size, size) if self.grammar.pairs_bases else 0),
-        )
+        partners = np.full(size, -1)
         if self.grammar.pairs_bases:
+            gains = np.zeros((size, size))
             for table, places in zip(self.column_pairs, self.alignment.columns.T, strict=True):
                 present = np.outer(places != GAP, places != GAP)
                 roomy = places - places[:, None] > LEAST_LOOP
@@ -134,7 +132,7 @@ def fit_time(
     """The likeliest time, to 2%. A context-free grammar is scored in narrow, fixed envelopes."""
     pair = grammar.evolve(1.0)
     codes = encoded(pair, x, y)
-    needs_envelopes(pair, codes, cutoff)
+    needs_envelopes(pair, codes, cutoff)  # for its refusals
     speed = guide_for(grammar).chains["mean"].speed
 
     def by_guide(log_time: float) -> float:

@@ -60,7 +60,7 @@ def check_size(lengths: tuple[int, int], needed: float, splits: float, advice: s
         )
     if splits > MAX_SPLITS:
         raise InputError(
-            f"parsing {what} letters would try {splits:.1e} forks, past the limit of "
+            f"parsing {what} letters would try {splits:.1e} splits, past the limit of "
             f"{MAX_SPLITS:.0e}; {advice}"
         )
 

@@ -116,16 +116,11 @@ class Chart:
     ) -> Usage:
         """Run Outside."""
         self.need_parse()
-        packed, program, table, (rows, columns) = (
-            self.packed,
-            self.program,
-            self.table,
-            self.lengths,
-        )
+        packed, program, table = self.packed, self.program, self.table
         paired = any(shape.pairs for shape in packed.shapes)
         pairs_x, pairs_y = (np.zeros((size * paired,) * 2) for size in self.lengths)
         sites_x, sites_y = (np.zeros((size, program.sites)) for size in self.lengths)
-        matches = np.zeros((rows, columns))
+        matches = np.zeros(self.lengths)
         like = table.values, table.lefts, table.rights, table.heads, table.sums
         slopes = Outside._make(
             [

@@ -55,6 +55,7 @@ def exact(packed: Packed, codes: Codes, keep: bool = True) -> Envelope:
 
 
 def needs_envelopes(language: Language, codes: Codes, cutoff: float) -> bool:
+    """A cutoff out of range is refused here, and so is a pair too long for envelopes."""
     if not 0 <= non_negative_number("cutoff", cutoff) < 1:
         raise InputError(f"cutoff must be below 1, not {cutoff:g}")
     lengths = len(codes[0]), len(codes[1])

@@ -13,12 +13,13 @@ from ..errors import InputError, quoted
 from ..io.files import Source, about, read_text
 from ..io.sequences import checked_alignment, parse_records
 from ..pairwise import GAP, Alignment
-from .cells import Envelope, open_spans, regular, scored
+from .cells import Envelope, check_size, open_spans, regular, scored
 from .layout import UNPAIRED
 
 _CONSENSUS = re.compile(r"^[ \t]*#=GC[ \t]+SS_cons[ \t]+(\S+)", re.MULTILINE | re.IGNORECASE)
 _OPENERS = {">": "<", ")": "(", "]": "[", "}": "{"}
 _MOST_PAIRS_TRIED = 4000
+_BYTES_FOR_A_POINT = 64  # in the tables that are made before a chart can check its own size
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,11 +126,17 @@ def known_envelope(alignment: Alignment, partners: Integers | None, side: str) -
     sequences has may be read as unpaired. `side` is a regular grammar's.
     """
     lengths, matches = (len(alignment.x), len(alignment.y)), alignment.matches
+    advice = "train on shorter or more closely aligned pairs"
+    points = math.prod(lengths) if side else max(lengths) ** 2
+    check_size(lengths, _BYTES_FOR_A_POINT * points, 0, advice)
     cutpoints = np.full(np.add(lengths, 1), -np.inf)
     for (i, k), (j, m) in zip([(0, 0), *(matches + 1)], [*matches, lengths], strict=True):
         cutpoints[i : j + 1, k : m + 1] = 0
     if side:
         return regular(lengths, side, cutpoints == 0)
+    # Any two cutpoints take a place in the index, and unless a structure forbids it, a cell too.
+    couples = math.comb(int((cutpoints == 0).sum()), 2)
+    check_size(lengths, couples * (_BYTES_FOR_A_POINT if partners is None else 8), 0, advice)
     spans = [open_spans(length) for length in lengths]
     if partners is None:
         return scored(cutpoints, (spans[0], spans[1]), -1.0)[0]

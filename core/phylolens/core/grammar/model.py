@@ -93,10 +93,8 @@ class Grammar(Language):
         """
         grammar = self
         if isinstance(chain, Chain):
-            grammar, chain = (
-                replace(self, chains={**self.chains, f"{part}_own": chain}),
-                f"{part}_own",
-            )
+            grammar = replace(self, chains={**self.chains, f"{part}_own": chain})
+            chain = f"{part}_own"
         return grammar._after("emit", part, chain=chain, side=side, speed=speed)
 
     def fragments(self, part: str, extension: float | Sequence[Sequence[float]]) -> "Grammar":

@@ -79,7 +79,7 @@ class Packed:
 
     @property
     def side(self) -> str:
-        """ "left" or "right" if the grammar is regular and emits only there, or else ""."""
+        """Where a regular grammar emits, "left" or "right". It is empty for any other grammar."""
         left = any(it.site.left for it in self.emitted)
         right = any(it.site.right for it in self.emitted)
         return "" if len(self.forks) or (left and right) else "right" if right else "left"
@@ -92,10 +92,8 @@ class Packed:
     def program(self) -> Program:
         form, rules = self.form, self.emissions
         stored_as, head_as = np.zeros((2, len(form.symbols)), dtype=np.int64)
-        stored_as[self.stored], head_as[self.heads] = (
-            range(len(self.stored)),
-            range(len(self.heads)),
-        )
+        stored_as[self.stored] = range(len(self.stored))
+        head_as[self.heads] = range(len(self.heads))
         stored, heads = (
             np.array([_padded((~self._single[it]).sum()), _padded(len(it))])
             for it in (self.stored, self.heads)
@@ -187,7 +185,10 @@ class Coded:
             for row, end in zip(four[::-1], ends[::-1], strict=True):
                 row[: len(end.at)], stride = end.at * stride, stride * end.count
             if stride > MAX_TABLE_ENTRIES:
-                raise InputError("the sequences have too many kinds of ambiguity code to parse")
+                raise InputError(
+                    "the sequences have so many kinds of ambiguity code that an emission table "
+                    f"is past the limit of {MAX_TABLE_ENTRIES:,} entries"
+                )
         self._tables = [self._lumped(emission, table) for emission, table in packed.tables]
         self._starts = np.cumsum([0, *(table.size for table in self._tables)])
         known = np.full((2, span), FREE)

@@ -154,7 +154,9 @@ class _Writer:
         key = _Symbol(part, role, path[-1:], rest)
         if key not in self.names:
             if len(self.names) == MAX_NONTERMINALS:
-                raise InputError(f"the grammar is past the limit of {MAX_NONTERMINALS} symbols")
+                raise InputError(
+                    f"the grammar is past the limit of {MAX_NONTERMINALS:,} nonterminals"
+                )
             name = f"{part}{role}[{path}]" if path else part + role
             while name in self.taken:
                 name += "′"

@@ -79,7 +79,7 @@ class Ranking:
         sizes = np.array([1, trellis.best > -math.inf])
         self._search = _Search(first, np.zeros((1, 2)), np.zeros(1, np.int64), sizes)
 
-    def take(self, count: int, with_states: bool = True) -> tuple[States, Floats]:
+    def take(self, count: int) -> tuple[States, Floats]:
         """The next `count` paths, or all that are left, and their losses."""
         *tables, sizes = self._search
         if (needed := sizes[0] + 3 * count) > len(tables[0]):
@@ -88,7 +88,7 @@ class Ranking:
             for new, old in zip(grown, tables, strict=True):
                 new[: len(old)] = old
             self._search = _Search(grown[0], grown[1], grown[2], sizes)
-        states = np.empty((count * with_states, len(self._trellis.ahead)), np.uint16)
+        states = np.empty((count, len(self._trellis.ahead)), np.uint16)
         losses = np.empty(count)
         found = _take(self._trellis, self._search, states, losses)
         return states[:found], losses[:found]
@@ -172,7 +172,7 @@ def _take(trellis: Trellis, search: _Search, states: States, losses: Floats) -> 
                 loss, to = _next_choice(trellis, at, state, loss, to)
                 if to >= 0:
                     _offer(search, (base, at, np.int64(state), to, np.int64(kind != 1)), loss)
-        stop = states.shape[1] if len(states) else 0
+        stop = states.shape[1]
         while stop:
             step, state = paths[path, _STEP], paths[path, _TO]
             if step >= 0:

@@ -55,7 +55,7 @@ def best_ancestor(
     A beam has collapsed if it finds nothing as good as one of the two sequences themselves. It is
     then widened, and if that does not help, a notice says so.
     """
-    if (len(left) + 1) * (len(right) + 1) > MAX_CELLS:
+    if len(left) * len(right) > MAX_CELLS:
         side = math.isqrt(MAX_CELLS)
         raise InputError(f"the search for an ancestor is limited to {side:,} × {side:,} residues")
     if width is None and len(model.alphabet.residues) ** len(left + right) > _MOST_UNBOUNDED:
@@ -90,10 +90,8 @@ class _Search:
         self.machines = [mixdom.distil(model, time) for time in self.times] if distilled else []
         if distilled:
             self.steps = [machine.steps for machine in self.machines]
-            self.prior, self.single = (
-                np.roll(self.machines[0].singlet.table, 1, (0, 1)),
-                np.eye(letters),
-            )
+            self.prior = np.roll(self.machines[0].singlet.table, 1, (0, 1))
+            self.single = np.eye(letters)
         else:
             self.steps = [lattice.steps_of(model, step_matrix(model, time)) for time in self.times]
             size = 1 + tuple_count(model)
@@ -178,11 +176,8 @@ class _Search:
 
     def _suffixes(self) -> Floats:
         """[i, j]: roughly the log probability of left[i:] and right[j:], in background units."""
-        model, time, tuples = (
-            self.model,
-            max(sum(self.times), SHORTEST_BRANCH),
-            tuple_count(self.model),
-        )
+        model, time = self.model, max(sum(self.times), SHORTEST_BRANCH)
+        tuples = tuple_count(model)
         matrix = step_matrix(model, time)
         visits = np.linalg.solve(np.eye(5 * tuples) - matrix[1:, 1:].T, matrix[0, 1:])
         pooling = np.eye(6)[np.append(0, np.arange(1, 6).repeat(tuples))]

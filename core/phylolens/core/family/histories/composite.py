@@ -30,7 +30,7 @@ WIDTH = 128
 MAX_WIDTH = 8_192
 MAX_DRAWS = 100_000
 MAX_WORK = 2e10  # columns × tracks × width × tuples
-_MOST_CANDIDATES = 50_000_000  # in one column
+MAX_CANDIDATES = 50_000_000  # arcs that are scored in one column
 _DROP = 14.0  # nats below a column's best arc
 
 
@@ -162,7 +162,10 @@ def composite(
     size = math.inf if width is None else whole_number("width", width, 1, MAX_WIDTH)
     work = histories.used.sum() * len(histories.tracks.nodes) * math.prod(model.shape[:2])
     if work * (width or 1) > MAX_WORK:
-        raise InputError("this family is past the beam's limit; the variational method takes more")
+        raise InputError(
+            f"this family needs {work * (width or 1):.1e} steps, past the beam's limit of "
+            f"{MAX_WORK:.0e}; a narrower beam or the variational method takes more"
+        )
     guide = variational(model, histories, progress=progress)
     while True:
         found = _backward(guide, size, progress)
@@ -197,8 +200,7 @@ def _backward(guide: Bound, width: float, progress: Progress | None) -> Composit
         )
         moves, exact = beam.on_tracks(by_node, tracks, hashes), exact and complete
         for column in reversed(range(runs.starts[run], runs.starts[run + 1])):
-            if not 0 < len(states) * len(by_node) * tuples <= _MOST_CANDIDATES:
-                raise InputError("the beam has outgrown its limit, or no history fits this model")
+            _check_candidates(len(states) * len(by_node) * tuples)
             logs, keys = beam.scored(
                 states, weights, moves, tracks, by_target, emitted[column], hashes
             )
@@ -234,6 +236,16 @@ def _backward(guide: Bound, width: float, progress: Progress | None) -> Composit
     return Composite(
         model, histories, float(total), bool(exact), width, first / first.sum(), columns[::-1]
     )
+
+
+def _check_candidates(count: int) -> None:
+    if not count:
+        raise InputError("this model cannot make this alignment on this tree")
+    if count > MAX_CANDIDATES:
+        raise InputError(
+            f"one column has {count:,} arcs to score, past the beam's limit of "
+            f"{MAX_CANDIDATES:,}; use a narrower beam"
+        )
 
 
 def _tables(model: Model, histories: Histories) -> tuple[Floats, Floats, Floats]:

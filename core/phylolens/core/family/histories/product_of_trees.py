@@ -54,6 +54,12 @@ class _Steps(NamedTuple):
     columns: Integers
 
 
+def check_product_size(family: Phylogeny) -> None:
+    most = MAX_BELIEF_BYTES // (8 * len(family.alphabet.residues) ** 2)
+    if family.codes.size > most:
+        raise InputError(f"the product of trees is limited to {most:,} nodes × columns")
+
+
 def product_of_trees(
     model: Model,
     family: Phylogeny,
@@ -62,9 +68,7 @@ def product_of_trees(
     tolerance: float = TOLERANCE,
     progress: Progress | None = None,
 ) -> ResidueBound:
-    if presence.size * 8 * len(model.alphabet.residues) ** 2 > MAX_BELIEF_BYTES:
-        most = MAX_BELIEF_BYTES // (8 * len(model.alphabet.residues) ** 2)
-        raise InputError(f"the product of trees is limited to {most:,} nodes × columns")
+    check_product_size(family)
     beliefs, trace = _Beliefs(model, family, presence), [-math.inf]
     for sweep in range(MOST_SWEEPS):
         for colour in range(beliefs.colours.max() + 1):

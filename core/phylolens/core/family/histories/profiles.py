@@ -92,7 +92,10 @@ def merged(
     while True:
         low, high = _band(*children, band)
         if (high - low).sum() * steps.table[0, 0].nbytes > MAX_LATTICE_BYTES:
-            raise InputError("these sequences are past the limit for progressive reconstruction")
+            raise InputError(
+                "these sequences are too long for how little they share: one merge of the "
+                f"progressive method is past its limit of {MAX_LATTICE_BYTES >> 30} GiB"
+            )
         cells = lattice.new_cells(steps, low, high)
         total, drawn = lattice.trace(
             steps, x, y, cells, None if best else random, 1 if best else paths

@@ -16,7 +16,7 @@ from ..sites import SHORTEST_BRANCH
 from .profiles import BAND, Profile, merged, sequence_profile
 from .stitching import stitched, tip_sequences
 
-PATHS = 100
+PATHS, MAX_PATHS = 100, 10_000
 
 
 def progressive(
@@ -35,7 +35,7 @@ def progressive(
     paths come near its edge. Otherwise the given columns play no part.
     """
     tree, random = family.tree.resolved(), seeded(seed)
-    sequences, paths = tip_sequences(family), whole_number("paths", paths, 1, 10_000)
+    sequences, paths = tip_sequences(family), whole_number("paths", paths, 1, MAX_PATHS)
     lengths, band = np.fmax(tree.lengths, SHORTEST_BRANCH), BAND if guided else math.inf
     profiles: dict[int, Profile] = {}
     for node, below in enumerate(tree.children):

@@ -5,7 +5,8 @@ import numpy as np
 from ...arrays import Integers
 from ...mixdom import Model
 from ...mixdom.simulation import draw
-from ..placement import Phylogeny
+from ...tree.pruning import UNKNOWN
+from ..placement import Phylogeny, node_rows
 from ..presence import Presence
 from ..sites import class_chain
 
@@ -32,6 +33,4 @@ def drawn_rows(
         for node in reversed(range(tree.root)):
             above = codes[tree.parents[node], columns]
             codes[node, columns] = draw(below[node] * steps[node][above], random)
-    letters = np.frombuffer(f"{residues}-".encode(), np.uint8)[np.where(present, codes, -1)]
-    inner = np.flatnonzero(tree.child_counts)[::-1]
-    return {tree.names[node]: letters[node].tobytes().decode() for node in inner}
+    return node_rows(model.alphabet, tree, np.where(present, codes, UNKNOWN))

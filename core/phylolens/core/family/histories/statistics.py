@@ -16,7 +16,7 @@ from ...mixdom.counts.tally import tallies_of_matrix
 from ...mixdom.transducers.routes import in_plain_order, step_matrix
 from ..placement import Phylogeny
 from ..sites import class_chain
-from .tracks import Histories, floored_logs
+from .tracks import Histories, floored_logs, step_matrices
 from .variational import Ascent
 
 _NEGLIGIBLE_CLASS = 1e-5
@@ -33,10 +33,6 @@ class Statistics(NamedTuple):
     class_composition: Floats
     class_dwell: Floats
     class_jumps: Floats
-
-
-def step_matrices(model: Model, times: Floats) -> Floats:
-    return np.array([step_matrix(model, time) for time in times])
 
 
 def statistics(model: Model, times: Floats, matrices: Floats, family: Phylogeny) -> Statistics:

@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import Integers
 from ...pairwise import GAP
 from ...tree.pruning import UNKNOWN, Codes
+from ..aligned import GAP_LETTER
 from ..placement import Phylogeny
 from ..presence import Presence
 
@@ -46,25 +47,23 @@ def stitched(
         ranks[column] = rank
 
     present = np.zeros((len(tree), len(following) - 1), bool)
-    residues, numbers = (
-        np.full(present.shape, UNKNOWN, np.int8),
-        {n: i for i, n in enumerate(tree.names)},
-    )
+    residues = np.full(present.shape, UNKNOWN, np.int8)
+    numbers = {name: node for node, name in enumerate(tree.names)}
     homes, sequences = [0] * len(binary), tip_sequences(family)
     for node in reversed(range(len(binary))):
         name, own = binary.names[node], ranks[columns[node]]
         homes[node] = numbers[name] if name else homes[binary.parents[node]]
         present[homes[node], own] = True  # the nodes that resolve a polytomy are all one
-        if name in sequences or (name and codes):
-            residues[homes[node], own] = (
-                sequences[name] if name in sequences else (codes or {})[node]
-            )
+        if name in sequences:
+            residues[homes[node], own] = sequences[name]
+        elif name and codes:
+            residues[homes[node], own] = codes[node]
     for node in np.flatnonzero(tree.child_counts == 1).tolist():
         present[node] = present[tree.children[node][0]]
 
     rows = {}
     for name, row in family.rows.items():
-        letters = np.full(present.shape[1], ord("-"), np.uint8)
+        letters = np.full(present.shape[1], GAP_LETTER, np.uint8)
         letters[present[numbers[name]]] = np.frombuffer(row.replace("-", "").encode(), np.uint8)
         rows[name] = letters.tobytes().decode()
     at_tips = np.where(tree.child_counts[:, None] == 0, residues, UNKNOWN).astype(np.int8)

@@ -113,13 +113,13 @@ class Histories:
         return known[1]
 
     def matrices(self, model: Model) -> Floats:
-        """(times, states, states)."""
         if 8 * len(self.times) * (1 + 5 * tuple_count(model)) ** 2 > MAX_TABLE_BYTES:
             raise InputError(
                 f"{len(self.times):,} branch lengths with {tuple_count(model)} pairs of domain and "
-                "fragment type is past this method's limit; the method phylo-hmm takes more"
+                f"fragment type is past this method's limit of {MAX_TABLE_BYTES >> 30} GiB; "
+                "the method phylo-hmm takes more"
             )
-        return np.array([step_matrix(model, time) for time in self.times])
+        return step_matrices(model, self.times)
 
     def emitted(self, model: Model, progress: Progress | None = None) -> Floats:
         """(columns, tuples): the log-likelihood of the residues, with site classes summed out."""
@@ -133,6 +133,11 @@ class Histories:
     def by_column(self, chances: np.ndarray) -> np.ndarray:
         """From (used columns, n) to (n, columns), with 0 in the columns that were left out."""
         return self.spread(chances).T * self.used
+
+
+def step_matrices(model: Model, times: Floats) -> Floats:
+    """(times, states, states)."""
+    return np.array([step_matrix(model, time) for time in times])
 
 
 def floored_logs(matrices: Floats) -> Floats:

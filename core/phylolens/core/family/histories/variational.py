@@ -89,10 +89,8 @@ class Ascent:
     def sweep(self, counts: Floats | None = None) -> float:
         """Update each run once, and return the bound. `counts` gains each time's expected steps."""
         runs, tracks = self.histories.runs, self.histories.tracks
-        parents, counts = (
-            self.histories.family.tree.parents,
-            np.zeros((0, 0, 0)) if counts is None else counts,
-        )
+        parents = self.histories.family.tree.parents
+        counts = np.zeros((0, 0, 0)) if counts is None else counts
 
         def looking(first: int, stop: int, beyond: Floats) -> Floats:
             if self.progress:

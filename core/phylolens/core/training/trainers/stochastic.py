@@ -26,19 +26,14 @@ class Stochastic(Trainer):
         return replace(state, memory={**no_counts(state.model).arrays, "visits": visits})
 
     def advance(self, state: State, progress: Progress | None) -> State:
-        model, mean, size = (
-            state.model,
-            counts_in(state.memory),
-            min(self.plan.batch, len(self.pairs)),
-        )
+        model, mean = state.model, counts_in(state.memory)
+        size, frozen = min(self.plan.batch, len(self.pairs)), "times" in self.plan.frozen
         times, visits = state.times.copy(), state.memory["visits"].copy()
         for step in range((state.round - 1) * STEPS, state.round * STEPS):
             pairs = self._order.stretch(step * size, size)
             places = np.unique(np.searchsorted(self.pairs, pairs))
-            due = places[
-                (visits[places] if "times" in self.plan.frozen else visits[places] % _REFIT_EVERY)
-                == 0
-            ]
+            since_fitted = visits[places] if frozen else visits[places] % _REFIT_EVERY
+            due = places[since_fitted == 0]
             if len(due):
                 times[due], _ = self.scorer.fit_times(model, self.pairs[due], times[due], progress)
             visits[places] += 1

@@ -12,7 +12,8 @@ from ...compute.threads import Progress
 from ...errors import InputError
 from ...family.histories import statistics as expecting
 from ...family.histories.statistics import Statistics
-from ...family.placement import Phylogeny, with_node_names
+from ...family.histories.tracks import step_matrices
+from ...family.placement import MAX_SEQUENCES, Phylogeny, with_node_names
 from ...family.times import aligned_times
 from ...mixdom import Model
 from ...tree import Tree
@@ -46,6 +47,12 @@ class TreeVBEM(Trainer):
         members = np.unique(np.c_[chosen["family"].repeat(2), chosen["rows"].ravel()], axis=0)
         numbers, firsts = np.unique(members[:, 0], return_index=True)
         self._rows = dict(zip(numbers.tolist(), np.split(members[:, 1], firsts[1:]), strict=True))
+        for number, rows in self._rows.items():
+            if len(rows) > MAX_SEQUENCES:
+                raise InputError(
+                    f"{scorer.corpus.labels[number]} has {len(rows):,} sequences to train on, "
+                    f"past the limit of {MAX_SEQUENCES:,} for {self.label}"
+                )
         self._start, self._trees = start, dict[int, Tree]()
         known = np.unique(scorer.corpus.families["time"])
         exact = known[known > 0] if len(known) <= len(_LENGTHS) else known[:0]
@@ -67,7 +74,7 @@ class TreeVBEM(Trainer):
         )
 
     def _expected(self, model: Model, families: list[int], progress: Progress | None) -> Statistics:
-        matrices = expecting.step_matrices(model, self._times)
+        matrices = step_matrices(model, self._times)
         work, total = partial(expecting.statistics, model, self._times, matrices), None
         placed = filter(None, map(self._phylogeny, families))
         for done, found in enumerate(self.scorer.run(work, placed), start=1):
