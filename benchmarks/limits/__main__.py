@@ -4,6 +4,7 @@ Arguments, such as files or sse, pick groups of cases.
 """
 
 import multiprocessing
+import re
 import resource
 import sys
 import time
@@ -49,6 +50,9 @@ def main(*groups):
             faults.append(f"{case.stated}: {cause}")
         if case.stated not in table:
             faults.append(f"{case.stated}: is not in {TABLE.name}")
+    for row in () if groups else re.findall(r"^\|.*\|$", table, re.MULTILINE)[2:]:
+        if "†" not in row and not any(case.stated in row for case in cases):
+            faults.append(f"no case tries {row}")
     print(*faults, f"{len(cases)} cases, {len(faults)} faults", sep="\n")
     return bool(faults)
 

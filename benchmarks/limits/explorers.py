@@ -14,8 +14,10 @@ from phylolens.explorer.diversification import congruence, explorer, inputs
 from phylolens.explorer.pair.explorer import PairExplorer
 from phylolens.explorer.pair.question import MAX_RANK
 from phylolens.explorer.structure import explorer as structure
+from phylolens.explorer.structure import question
 
 from . import Case, case
+from .models import deep_rank
 
 KINDS = {it.key: it.load() for it in EXPLORERS}
 
@@ -92,6 +94,7 @@ CASES = [
         "parameters",
         lambda _: explorer.DiversificationExplorer(model=sse.classe(22)),
     ),
+    case(question._PAGE_BYTES >> 20, "MiB on the page", lambda _: deep_rank(question._PAGE_BYTES)),
     case(
         structure.MAX_LENGTH,
         "symbols",

@@ -1,5 +1,6 @@
 """Files that are small on disk and huge when read."""
 
+import csv
 import gzip
 import struct
 import zipfile
@@ -102,6 +103,7 @@ CASES = [
     case(tables.MAX_CELLS, "cells", lambda n: io.read_traits(packed(b"a,", n))),
     case(tables.MAX_CELLS, "cells", lambda n: io.read_traits(one_wide_row(n))),
     case(tables.MAX_CELLS, "cells", lambda n: io.read_traits(far_cells(n))),
+    case(csv.field_size_limit(), "characters", lambda n: io.read_traits(packed(b"a", n))),
     case(tables.MAX_WORKBOOK_TAGS, "XML tags", lambda n: io.read_traits(workbook(b"<row/>" * n))),
     case(1 << 20, "rows", lambda n: io.read_traits(workbook(b'<row r="%d"/>' % n))),
     case(MAX_NODES, "nodes", lambda n: io.read_tree(packed(b"(", n))),

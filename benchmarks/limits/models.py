@@ -7,13 +7,13 @@ import numpy as np
 
 from phylolens.core import family, grammar, groups, hmm, io, mixdom, sse, training
 from phylolens.core.compute import surface
-from phylolens.core.family import aligner, histories, placement
-from phylolens.core.family.histories import ancestor_search
-from phylolens.core.grammar import chains, elaborations, envelopes
+from phylolens.core.family import aligner, histories, placement, strips
+from phylolens.core.family.histories import ancestor_search, profiles, tracks
+from phylolens.core.grammar import chains, elaborations, envelopes, program, rules
 from phylolens.core.grammar import simulation as derivations
 from phylolens.core.grammar import training as grammar_training
 from phylolens.core.groups import fit, implicit, polynomials, regions
-from phylolens.core.hmm import blocks, context, evolution, refinement, sweeps, trellis
+from phylolens.core.hmm import blocks, context, evolution, index, refinement, sweeps, trellis
 from phylolens.core.mixdom import forward, paths, transducers
 from phylolens.core.mixdom.transducers import labelled, loss, machine
 from phylolens.core.sse import expansion, experiment, fitting, plan, sweep
@@ -57,6 +57,27 @@ def rows(count, length):
     return {f"t{k + 1}": f"{k:0{length}}".translate(digits) for k in range(count)}
 
 
+def unrelated(count, length, letters="ACGT"):
+    drawn = np.random.default_rng(0).choice(list(letters), (count, length))
+    return {f"t{k + 1}": "".join(row) for k, row in enumerate(drawn)}
+
+
+def reconstruct(method, tips, columns, model=PROTEIN, letters="EL"):
+    alignment = unrelated(tips, columns, letters)
+    family.ancestors(model, alignment, random_tree(tips, seed=1), method=method)
+
+
+def beam(model, tips, columns, width, letters="AC"):
+    tree = random_tree(tips, height=3, seed=1)
+    placed = family.phylogeny(model, unrelated(tips, columns, letters), tree)
+    return histories.composite(model, histories.Histories(placed), width)
+
+
+def unguided(length):
+    placed = family.phylogeny(PROTEIN, unrelated(2, length, "EL"), random_tree(2, seed=1))
+    histories.progressive(PROTEIN, placed, guided=False)
+
+
 def two(length):
     return [io.Family("two", dict.fromkeys("ab", "A" * length))]
 
@@ -88,8 +109,26 @@ def scores(states, length):
     return (np.broadcast_to(zero, it) for it in [states, (states, states), (length, states)])
 
 
-def mixture(count):
-    return grammar.links(0.1, 0.2).mix("link", {f"c{k}": 1 / count for k in range(count)})
+def faint_weight(length):
+    singlet = mixdom.labelled_pair(DNA, 1).singlet
+    return singlet.weight(None, singlet.outputs[-1:] * length)
+
+
+def many_nonterminals(count):
+    """Each component of the mixture has 14, over the three fates of its links."""
+    return mixture_of(TKF.nest("link", "inner", 0.1, 0.2), count // 14 + 1).evolve(1).rules
+
+
+def mixture_of(recipe, count):
+    return recipe.mix("link", {f"c{k}": 1 / count for k in range(count)})
+
+
+def known_pair(recipe, first, second):
+    grammar.fit(recipe, grammar.AnnotatedFamily({"a": first, "b": second}, None).examples(1, 1.1))
+
+
+def deep_rank(memory_limit):
+    hmm.PathIndex(*STRUCTURE.scores("MKVLAAGIW" * 30), memory_limit=memory_limit).unrank(10**150)
 
 
 MIXDOM = [
@@ -136,6 +175,7 @@ MIXDOM = [
         lambda n: mixdom.labelled_pair(shaped(n), 1),
     ),
     case(machine.MAX_ARCS, "arcs", machine.check_arc_count),
+    Case("below 1e-300", "too small", lambda: faint_weight(2000)),
     case(
         loss.MAX_PAIRS,
         "simulated pairs",
@@ -179,6 +219,44 @@ FAMILY = [
         lambda n: histories.composite(DNA, None, n),
     ),
     case(2_000_000, "tips", random_tree),
+    case(
+        strips.MAX_TAPE_BYTES >> 30,
+        "GiB of working memory. Related",
+        lambda _: family.align(unrelated(2, 30_000)),
+        "2 GiB",
+    ),
+    case(
+        tracks.MAX_RUN_CELLS,
+        "nodes × runs",
+        lambda n: reconstruct("variational", 2000, n // 3999 + 1, letters="EL-"),
+    ),
+    case(
+        tracks.MAX_TABLE_BYTES >> 30,
+        "GiB of tables",
+        lambda _: reconstruct("composite", 35, 10, shaped(400), "AC"),
+        "1 GiB",
+    ),
+    Case("2 × 10¹⁰", "2e+10", lambda: beam(DNA, 500, 300, 8192)),
+    case(
+        constant("family.histories.composite.MAX_CANDIDATES"),
+        "arcs",
+        lambda _: beam(shaped(100), 8, 20, 8192, "A--"),
+    ),
+    case(
+        placement.MAX_ALIGNMENT_CELLS,
+        "nodes × columns in all",
+        lambda n: beam(DNA, 13, 80, 1).sample(n // 2000 + 1),
+        "50,000",
+    ),
+    case(335_544, "nodes × columns", lambda n: reconstruct("product-of-trees", 50, n // 99 + 1)),
+    case(profiles.MAX_LATTICE_BYTES >> 30, "GiB for one merge", lambda _: unguided(2400), "2 GiB"),
+    case(
+        constant("family.histories.progressive.MAX_PATHS"),
+        "paths",
+        lambda n: histories.progressive(
+            PROTEIN, family.phylogeny(PROTEIN, rows(4, 9), TREE), paths=n
+        ),
+    ),
 ]
 TRAINING = [
     case(forward.MAX_LENGTH, "columns", lambda n: training.Corpus(two(n))),
@@ -198,6 +276,15 @@ TRAINING = [
     case(corpus.MOST_DISTANT, "distant partners", lambda n: training.Corpus(two(20), distant=n)),
     case(simulated.MOST_PAIRS, "simulated pairs", lambda n: list(training.simulate_pairs(DNA, n))),
     case(1_000_000, "rounds", lambda n: training.Plan(rounds=n)),
+    case(
+        placement.MAX_SEQUENCES,
+        "sequences under Tree-VBEM",
+        lambda n: training.fit(
+            training.Corpus([io.Family("many", unrelated(n + 1, 20))]),
+            DNA,
+            training.Plan("tree-vbem", held_out=0),
+        ),
+    ),
 ]
 SSE = [
     case(constant("sse.model.MAX_STATES"), "states", unlumpable),
@@ -215,6 +302,11 @@ SSE = [
         plan.MAX_STATES,
         "states after lumping",
         lambda n: sse.Likelihood(unlumpable(n), TREE, None)(),
+    ),
+    case(
+        plan.MAX_STATES,
+        "before it",
+        lambda n: sse.Likelihood(sse.expand(sse.birth_death(), n), TREE, None).ancestral_states(),
     ),
     case(sweep.MAX_REACH, "for a state's", lambda n: bisse()(lambda0=n / 3), "too"),
     case(fitting.MAX_STARTS, "starts", lambda n: bisse().fit(starts=n)),
@@ -251,6 +343,11 @@ GROUPS = [
         "in probabilities",
         lambda _: groups.implicit_description("CFN", ladder(9), coordinates="probability"),
     ),
+    Case(
+        "CFN on a tripod",
+        "critical points are past the limit",
+        lambda: groups.critical_points("CFN", QUARTET, COUNTS, hidden_root_leaf=True),
+    ),
     case(regions.MAX_POINTS, "points", lambda n: groups.embedding_region("K3P", points=n)),
     case(
         constant("groups.volumes.MAX_SAMPLES"),
@@ -267,6 +364,12 @@ HMM = [
         "labels",
         lambda n: hmm.Chains.of({"a": ("A" * n, "".join(chr(0x4E00 + k) for k in range(n)))}),
     ),
+    case(
+        constant("hmm.chains.MAX_ALPHABET"),
+        "symbols",
+        lambda n: hmm.Chains.of({"a": "".join(chr(0x4E00 + k) for k in range(n))}),
+    ),
+    Case("1 GiB by default", "1,024 MiB", lambda: deep_rank(index.MEMORY_LIMIT)),
     case(context.MAX_LAYERS, "layers", lambda n: hmm.fit_context(STRUCTURE, CHAINS, layers=n)),
     case(
         context.MAX_CHANNELS, "channels", lambda n: hmm.fit_context(STRUCTURE, CHAINS, channels=n)
@@ -296,7 +399,26 @@ GRAMMAR = [
         lambda n: grammar.align(grammar.load("tkfstack"), "A" * n, "A" * n, 1),
     ),
     Case("1.5 GiB", "1.5 GiB", lambda: grammar.posteriors(TKF.evolve(1), *square(3000**2))),
-    case(elaborations.MAX_PARTS, "parts", mixture),
+    Case("1.5 GiB", "1.5 GiB", lambda: known_pair(TKF, *square(30_000**2))),
+    Case(
+        "1.5 GiB",
+        "1.5 GiB",
+        lambda: known_pair(grammar.load("tkfstack"), "A" * 200 + "-" * 200, "-" * 200 + "C" * 200),
+    ),
+    Case(
+        "4 × 10⁹ splits", "4e+09", lambda: grammar.load("structure-tree").log_likelihood("A" * 2900)
+    ),
+    case(rules.MAX_NONTERMINALS, "nonterminals", many_nonterminals),
+    case(
+        program.MAX_TABLE_ENTRIES,
+        "entries",
+        lambda _: (
+            grammar.load("tkfstack")
+            .evolve(1)
+            .log_likelihood(*unrelated(2, 200, DNA.alphabet.symbols).values())
+        ),
+    ),
+    case(elaborations.MAX_PARTS, "parts", lambda n: mixture_of(grammar.links(0.1, 0.2), n)),
     case(
         chains.MAX_STATES,
         "states in a chain",
