@@ -14,7 +14,7 @@ from phylolens.core.errors import collecting_notices
 from phylolens.core.tree import Tree, format_newick
 from phylolens.explorer import export
 from phylolens.explorer.catalogue import EXPLORERS
-from tests.browser import unfold, upload
+from tests.browser import settle, unfold, upload
 from tests.safety import formats
 
 TAG, FORMULA, TEX, MARKUP = NAMES = "</script><img/src=x>", "=1+1", "a$x_$b", "$$x^$$[/red]"
@@ -91,6 +91,13 @@ def test_no_cell_of_a_table_is_a_formula(key):
     assert tables
 
 
+def test_a_trait_table_has_no_formula_and_reads_back():
+    traits = dict(zip(NAMES, ["-1", "+", "@a", FORMULA], strict=True))
+    text = io.format_traits(traits)
+    assert not [it for row in csv.reader(text.splitlines()) for it in row if it[0] in "=+-@"]
+    assert io.read_traits(io.Upload(FILE, text.encode())) == traits
+
+
 COMMANDS = {
     "pair": "align FASTA",
     "family": "msa FASTA",
@@ -120,15 +127,30 @@ def test_commands_print_names_as_they_are(key, command, tmp_path):
     assert key == "training" or any(name in printed for name in (TAG, MARKUP))
 
 
+OTHER_VIEWS = {"diversification": ["Model", "Congruence"], "grammar": ["Grammar"]}
+
+
 @pytest.mark.browser
-def test_a_page_shows_names_as_they_are(page, server):
-    """All pages are made of the same components, and this one shows names in the most places."""
-    key = "geometry"
+@pytest.mark.parametrize("key", KEYS)
+def test_a_page_shows_names_as_they_are(key, page, server):
+    """Only elements are sought here. Bokeh paints the names in its plots."""
     page.goto(f"{server}/{key}")
     unfold(page, "Export and save")
     upload(page, "Open setup", FILE, TAG)
     expect(page.get_by_text(f"{FILE}: the file is damaged")).to_be_visible()
     upload(page, "Open setup", FILE, formats.through_file(named(key).save_setup))
     expect(page.get_by_text(f"{FILE}: the file is damaged")).to_be_hidden()
-    expect(page.get_by_text(re.compile("<img")).first).to_be_attached()
-    expect(page.locator("img[src=x], mjx-container")).to_have_count(0)
+    if key == "training":  # only its notices name a family
+        lonely = io.Family(TAG, {TEX: ROWS[TEX]})
+        upload(page, "Open families", FILE, io.format_families([lonely]))
+    markup = page.locator("img[src=x], mjx-container")
+    expect(page.get_by_text("<img").or_(markup).first).to_be_attached()
+    for view in [None, *OTHER_VIEWS.get(key, [])]:
+        if view:
+            page.get_by_role("button", name=view, exact=True).dispatch_event("click")
+        settle(page, 0.3)
+        page.locator(".fold > button[aria-expanded=false]").evaluate_all(
+            "folds => folds.forEach(it => it.click())"
+        )
+        settle(page, 0.3)
+        assert markup.count() == 0, view
