@@ -4,8 +4,6 @@ import gzip
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from phylolens.core import InputError, io
 from phylolens.core.errors import collecting_notices
@@ -29,16 +27,11 @@ def read(name, content):
 @pytest.mark.parametrize("name", FORMATS)
 def test_damage_gives_a_result_or_one_line(name):
     assert read(name, sample(name)) is not None
-
-    @settings(max_examples=8 if name.endswith(SLOW) else 40)
-    @given(st.integers(0, 2**32).map(lambda seed: damage.spoil(sample(name), Random(seed))))
-    def check(content):
+    for seed in range(8 if name.endswith(SLOW) else 40):
         try:
-            read(name, content)
+            read(name, damage.spoil(sample(name), Random(f"{name} {seed}")))
         except InputError as error:
             assert str(error).startswith("file") and str(error).isprintable()
-
-    check()
 
 
 @pytest.mark.parametrize("name", [name for name, it in FORMATS.items() if it.versioned])

@@ -79,8 +79,10 @@ SAVES = {
 
 @pytest.mark.parametrize("kind", SAVES)
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(kind, tmp_path):
-    (path := tmp_path / "result").write_bytes(OLD)
-    save, value = SAVES[kind]()
+    (save, value), path = SAVES[kind](), tmp_path / "result"
+    save(value, path)  # first, so that no module is imported and cached while files are cut short
+    assert path.stat().st_size > 100
+    path.write_bytes(OLD)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
@@ -89,5 +91,3 @@ def test_a_full_disk_leaves_the_old_file_and_nothing_else(kind, tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert path.read_bytes() == OLD and list(tmp_path.iterdir()) == [path]
-    save(value, path)
-    assert path.stat().st_size > 100

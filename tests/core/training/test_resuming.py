@@ -1,8 +1,10 @@
 """However a run is broken up or spread out, it ends on the same bits."""
 
 import itertools
-import os
 import signal
+import subprocess
+import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -56,30 +58,37 @@ def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused_and_kept(corpus
         assert path.read_bytes() == damaged
 
 
+@contextmanager
+def worker_of(cluster):
+    """With no nanny, which would still be restarting a killed worker as the cluster closed."""
+    options = ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    with subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 def test_threads_one_thread_and_a_cluster_that_loses_a_worker_agree(corpus, monkeypatch):
-    from distributed import Client, LocalCluster
+    from distributed import LocalCluster
 
     monkeypatch.setitem(batches._BATCH_WORK, "cpu", (300, 300))
-    plan = Plan(rounds=2)
+    plan, calls = Plan(rounds=2), itertools.count()
     expected = training.fit(corpus, OFF, plan)
     assert_same(training.fit(corpus, OFF, plan, run=map), expected)
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        victim, calls = cluster.workers[0].process.process, itertools.count()
-        before = set(client.nthreads())
 
-        def kill_in_mid_pass(share):
-            if next(calls) == 2:
-                os.kill(victim.pid, signal.SIGKILL)
+    def kill_in_mid_pass(share):
+        if next(calls) == 2:
+            victim.kill()
+            victim.wait()
 
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**options) as cluster, worker_of(cluster) as victim, worker_of(cluster):
+        cluster.wait_for_workers(2, timeout=300)
         with runner(cluster.scheduler_address) as run:
             found = training.fit(corpus, OFF, plan, run=run, progress=kill_in_mid_pass)
-        assert before - set(client.nthreads())
+        assert victim.poll() == -signal.SIGKILL
     assert_same(found, expected)
 
 

@@ -23,7 +23,7 @@ TIME = 0.8
 
 @cache
 def simulated(count, times_known=True, times=TIME):
-    pairs = training.simulate_pairs(TRUTH, count, times)
+    pairs = training.simulate_pairs(TRUTH, count, times, seed=1)
     if not times_known:
         pairs = (
             it._replace(time=None)
@@ -47,7 +47,6 @@ def test_known_parameters_are_recovered_within_the_predicted_error(plan):
     found = training.fit(corpus, OFF, replace(plan, held_out=0)).model
     need = training.data_need(TRUTH, TIME)
     errors = np.log(found.indels.rates / TRUTH.indels.rates) / need.error(len(corpus))[:, None]
-    print(plan.method, errors, found.domain_weights, found.fragment_lengths)
     assert np.abs(errors).max() < 3
     assert_allclose(found.domain_weights, TRUTH.domain_weights, atol=0.03)
     assert_allclose(found.equilibria, TRUTH.equilibria, atol=0.01)
