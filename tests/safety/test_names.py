@@ -135,6 +135,8 @@ OTHER_VIEWS = {"diversification": ["Model", "Congruence"], "grammar": ["Grammar"
 def test_a_page_shows_names_as_they_are(key, page, server):
     """Only elements are sought here. Bokeh paints the names in its plots."""
     page.goto(f"{server}/{key}")
+    closed = page.locator(".fold > button[aria-expanded=false]")
+    expect(closed.first).to_be_attached()
     unfold(page, "Export and save")
     upload(page, "Open setup", FILE, TAG)
     expect(page.get_by_text(f"{FILE}: the file is damaged")).to_be_visible()
@@ -149,8 +151,6 @@ def test_a_page_shows_names_as_they_are(key, page, server):
         if view:
             page.get_by_role("button", name=view, exact=True).dispatch_event("click")
         settle(page, 0.3)
-        page.locator(".fold > button[aria-expanded=false]").evaluate_all(
-            "folds => folds.forEach(it => it.click())"
-        )
+        closed.evaluate_all("folds => folds.forEach(it => it.click())")
         settle(page, 0.3)
         assert markup.count() == 0, view

@@ -68,9 +68,14 @@ def test_damage_is_reported_by_file_and_family(content, words):
 def test_any_damage_gives_a_corpus_or_an_input_error(at, cut, junk):
     whole = (ONE + TWO).encode()
     try:
-        assert len(training.Corpus(read(whole[:at] + junk + whole[at + cut :]))) in (1, 2)
+        found = read(whole[:at] + junk + whole[at + cut :])
+        corpus = training.Corpus(found)
     except InputError as error:
         assert "mine.sto" in str(error)
+    else:
+        sizes = [sum(bool(row.strip("-")) for row in it.rows.values()) for it in found]
+        assert corpus.families["rows"].tolist() == [size for size in sizes if size > 1]
+        assert set(corpus.pairs["family"]) == set(range(len(corpus.families)))
 
 
 def test_a_folder_is_searched_in_order_and_other_files_are_named(tmp_path):

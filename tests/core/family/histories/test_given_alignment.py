@@ -32,9 +32,9 @@ CASES = [
 
 def simulated(seed, tips=6, model=None):
     model = model or oracle.random_model(seed % 7)
-    truth = family.simulate(
-        model, random_tree(tips, height=0.5, seed=seed), lengths=(10, 40), seed=seed
-    )
+    tree, random = random_tree(tips, height=0.5, seed=seed), np.random.default_rng(seed)
+    draws = (family.simulate(model, tree, lengths=(10, 40), seed=random) for _ in itertools.count())
+    truth = next(it for it in draws if it.presence.size)  # now and then no residue reaches a tip
     return model, truth, family.phylogeny(model, truth.alignment, truth.tree)
 
 
