@@ -135,8 +135,6 @@ OTHER_VIEWS = {"diversification": ["Model", "Congruence"], "grammar": ["Grammar"
 def test_a_page_shows_names_as_they_are(key, page, server):
     """Only elements are sought here. Bokeh paints the names in its plots."""
     page.goto(f"{server}/{key}")
-    closed = page.locator(".fold > button[aria-expanded=false]")
-    expect(closed.first).to_be_attached()
     unfold(page, "Export and save")
     upload(page, "Open setup", FILE, TAG)
     expect(page.get_by_text(f"{FILE}: the file is damaged")).to_be_visible()
@@ -145,12 +143,17 @@ def test_a_page_shows_names_as_they_are(key, page, server):
     if key == "training":  # only its notices name a family
         lonely = io.Family(TAG, {TEX: ROWS[TEX]})
         upload(page, "Open families", FILE, io.format_families([lonely]))
+    expect(page.get_by_role("button", name="Open setup")).to_be_visible()
     markup = page.locator("img[src=x], mjx-container")
     expect(page.get_by_text("<img").or_(markup).first).to_be_attached()
     for view in [None, *OTHER_VIEWS.get(key, [])]:
         if view:
             page.get_by_role("button", name=view, exact=True).dispatch_event("click")
         settle(page, 0.3)
-        closed.evaluate_all("folds => folds.forEach(it => it.click())")
+        assert markup.count() == 0, view
+        toggle_all = "titles => titles.map(it => it.click()).length"
+        assert page.locator(".fold h3").evaluate_all(toggle_all)
         settle(page, 0.3)
         assert markup.count() == 0, view
+        if not view:  # so the clicks do reach the folds
+            expect(page.get_by_role("button", name="Open setup")).to_be_hidden()
