@@ -40,7 +40,7 @@ First = Annotated[str | None, typer.Option(help="The name of the first record.")
 Second = Annotated[str | None, typer.Option(help="The name of the second record.")]
 FittedTime = Annotated[float | None, typer.Option(help="By default it is fitted.")]
 AlignmentFormat = Annotated[
-    Literal["fasta", "stockholm", "clustal", "phylip"] | None,
+    Literal["fasta", "stockholm", "clustal", "phylip", "nexus"] | None,
     typer.Option("--format", help="By default from the output's name."),
 ]
 MixDomArgument = Annotated[

@@ -222,7 +222,7 @@ def test_other_programs_read_our_files(layout, tmp_path):
     if layout == "stockholm":
         assert set(read.column_annotations["GC:DOM"]) == {"1"}
         assert "*" in read[0].letter_annotations["posterior_probability"]
-    if shutil.which("hmmbuild"):
+    if shutil.which("hmmbuild") and layout != "nexus":
         (tmp_path / "in").write_text(text)
         command = ["hmmbuild", "--cpu", "0", "-O", "out", "hmm", "in"]
         subprocess.run(command, cwd=tmp_path, check=True)

@@ -59,6 +59,7 @@ def test_the_first_of_several_trees_is_used_with_a_notice():
         ("((a,b),c", "parentheses"),
         ("((a,b),c:", "parentheses"),
         ("(a,b));", "parentheses"),
+        ("species,state\na,0\nb,1\n", "it may be a table"),
         ("(a b,a_b);", "a_b"),
         ("(a:x,b);", "'a' is 'x'"),
         ("(a:inf,b);", "infinite"),

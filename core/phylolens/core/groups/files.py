@@ -226,6 +226,8 @@ def read_mutation_vector(source: Source, model: ModelLike) -> Floats:
                 f"{model.name} needs {model.size} numbers, or a matrix over the states "
                 f"{', '.join(states)}; there are {len(values)} numbers"
             )
+        if not np.isfinite(values).all():
+            raise InputError("the matrix has a number that is not finite")
         places = ([given.index(state) for state in states] for given in (labels or order, order))
         matrix = values.reshape(model.size, -1)[np.ix_(*places)]
         errors = np.abs(matrix - model.matrix(matrix[0]))

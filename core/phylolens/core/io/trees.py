@@ -19,6 +19,8 @@ def read_tree(source: Source) -> Tree:
         text = read_text(source).lstrip()
         if text[:6].upper() == "#NEXUS":
             trees, translate = _nexus_trees(text[6:])
+        elif "(" not in text and text.count("\n") > 1:
+            raise InputError("this is no Newick or NEXUS tree; it may be a table or sequences")
         else:
             text = _TITLE.sub("", text, count=1) or text
             trees, translate = [each for each in STATEMENT.findall(text) if "(" in each], {}

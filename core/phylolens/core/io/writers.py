@@ -8,7 +8,8 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, quoted
+from ..alphabet import looks_like_dna
+from ..errors import InputError, notify, quoted
 
 # Each format, and the file endings that ask for it. The first is the usual one.
 ALIGNMENT_FORMATS = {
@@ -16,12 +17,14 @@ ALIGNMENT_FORMATS = {
     "stockholm": (".sto", ".stk", ".stockholm"),
     "clustal": (".aln", ".clw", ".clustal"),
     "phylip": (".phy", ".phylip"),
+    "nexus": (".nex", ".nexus", ".nxs"),
 }
 FORMAT_NAMES = {
     "fasta": "FASTA",
     "stockholm": "Stockholm",
     "clustal": "Clustal",
     "phylip": "PHYLIP",
+    "nexus": "NEXUS",
 }
 FORMULA_OPENINGS = tuple('=+-@"')
 
@@ -41,7 +44,12 @@ def spreadsheet_text(text: str) -> str:
 def layout_for(path: PurePath | None, usual: str = "fasta") -> str:
     """The format that a file's name asks for, if it asks for one."""
     ending = path.suffix.lower() if path else ""
-    return next((name for name, ends in ALIGNMENT_FORMATS.items() if ending in ends), usual)
+    for name, endings in ALIGNMENT_FORMATS.items():
+        if ending in endings:
+            return name
+    if ending not in ("", ".txt", ".out"):
+        notify(f"no format has the ending {quoted(ending)}, so the file is {FORMAT_NAMES[usual]}")
+    return usual
 
 
 def format_alignment(
@@ -56,6 +64,8 @@ def format_alignment(
     """
     if layout not in ALIGNMENT_FORMATS:
         raise InputError(f"the format must be {', '.join(ALIGNMENT_FORMATS)}, not {quoted(layout)}")
+    if layout == "nexus":
+        return _nexus(rows)
     # A space would end the name, and these openings would make the line a comment or an end.
     named = {re.sub(r"\s|^[#/]", "_", name): row for name, row in rows.items()}
     if len(named) < len(rows):
@@ -87,6 +97,28 @@ def format_alignment(
             f"{name:{margin}}{row[start : start + block]}\n" for name, row in named.items()
         )
     return out.getvalue() + "//\n" * (layout == "stockholm")
+
+
+def _nexus(rows: Mapping[str, str]) -> str:
+    letters = "".join(rows.values()).replace("-", "")
+    kind = (
+        ("dna" if "T" in letters or "U" not in letters else "rna")
+        if looks_like_dna(letters)
+        else "protein"
+    )
+    names = [it if re.fullmatch(r"\w+", it) else "'" + it.replace("'", "''") + "'" for it in rows]
+    margin = max(map(len, names)) + 2
+    lines = [
+        "#NEXUS",
+        "begin data;",
+        f"  dimensions ntax={len(rows)} nchar={len(next(iter(rows.values())))};",
+        f"  format datatype={kind} gap=- missing=?;",
+        "  matrix",
+        *(f"{name:{margin}}{row}" for name, row in zip(names, rows.values(), strict=True)),
+        "  ;",
+        "end;",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def _wrapped(row: str, width: int = 60) -> str:

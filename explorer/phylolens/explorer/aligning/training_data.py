@@ -41,7 +41,7 @@ def own_data(name: str, families: Iterable[io.Family]) -> Data:
             letters += sum(map(len, family.rows.values()))
             if letters > MOST_LETTERS:
                 raise InputError(
-                    f"{name} is past an explorer's limit of {MOST_LETTERS:,} letters; "
+                    f"an explorer's limit of {MOST_LETTERS:,} letters is passed by {name}; "
                     "`phylolens train` takes a corpus of any size"
                 )
 

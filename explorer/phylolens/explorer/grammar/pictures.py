@@ -10,7 +10,15 @@ from phylolens.core.alphabet import DNA
 from ..plots import AlignmentText, ColourScale, HeatMap, Plot, Strip, Tracks
 from ..plots.drawing import Drawing, Shape, Word, box, joined
 from ..plots.heat_map import alignment_trace
-from ..plots.style import BLUE, BLUES, MUTED, ORANGE, category_colours, residue_colours
+from ..plots.style import (
+    BLUE,
+    BLUES,
+    MUTED,
+    ORANGE,
+    category_colours,
+    residue_colours,
+    residue_groups,
+)
 from .question import Answer, folds
 
 _MATCHED = ColourScale("probability that the two letters are aligned", palette=BLUES)
@@ -62,8 +70,9 @@ def structure(answer: Answer) -> Drawing:
         shapes += sorted(arcs, key=lambda it: it.line != other)
     first, second = (_short(name) for name in answer.question.names)
     extent = 0.5, size + 0.5, -_ARC_ROOM - 1.2, _ARC_ROOM + 1.2
+    key = _ARCS if words else _ARCS | residue_groups(True)
     return Drawing(
-        "Structural alignment", extent, shapes, words, _ARCS,
+        "Structural alignment", extent, shapes, words, key,
         "alignment column (a thicker arc is a likelier pair)", y_ticks={0.55: first, -0.55: second},
     )  # fmt: skip
 
