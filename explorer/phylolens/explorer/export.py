@@ -54,19 +54,26 @@ def render(plots: Sequence[Plot], kind: str, parameters: Mapping[str, object]) -
 
 def _printed(plots: Sequence[Plot], kind: str, caption: str) -> bytes:
     import matplotlib
-    from matplotlib.backends.backend_pdf import PdfPages
 
-    out = BytesIO()
     with _DRAWING, matplotlib.rc_context(_PRINT_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        if kind == "pdf":
-            with PdfPages(out, metadata={"Subject": caption}) as document:
-                for on_one_sheet in _paginated(plots):
-                    document.savefig(_drawn(on_one_sheet, caption), dpi=_DPI)
-        else:
-            figure = _drawn(plots, caption)
-            dpi = min(_DPI, _MOST_PIXELS_HIGH / figure.get_figheight())
-            figure.savefig(out, format=kind, dpi=dpi, metadata={"Description": caption})
+        return _pdf(plots, caption) if kind == "pdf" else _image(plots, kind, caption)
+
+
+def _image(plots: Sequence[Plot], kind: str, caption: str) -> bytes:
+    figure, out = _drawn(plots, caption), BytesIO()
+    dpi = min(_DPI, _MOST_PIXELS_HIGH / figure.get_figheight())
+    figure.savefig(out, format=kind, dpi=dpi, metadata={"Description": caption})
+    return out.getvalue()
+
+
+def _pdf(plots: Sequence[Plot], caption: str) -> bytes:
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    document: Any = PdfPages(out := BytesIO(), metadata={"Subject": caption})
+    with document:
+        for on_one_sheet in _paginated(plots):
+            _drawn(on_one_sheet, caption).savefig(document, format="pdf", dpi=_DPI)
     return out.getvalue()
 
 

@@ -101,11 +101,8 @@ def format_alignment(
 
 def _nexus(rows: Mapping[str, str]) -> str:
     letters = "".join(rows.values()).replace("-", "")
-    kind = (
-        ("dna" if "T" in letters or "U" not in letters else "rna")
-        if looks_like_dna(letters)
-        else "protein"
-    )
+    is_rna = "U" in letters and "T" not in letters
+    kind = "protein" if not looks_like_dna(letters) else "rna" if is_rna else "dna"
     names = [it if re.fullmatch(r"\w+", it) else "'" + it.replace("'", "''") + "'" for it in rows]
     margin = max(map(len, names)) + 2
     lines = [
