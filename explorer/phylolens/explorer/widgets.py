@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
+from bokeh.models import Tooltip
 from panel.custom import JSComponent
 
 from phylolens.core.io import Upload
@@ -16,6 +17,7 @@ from .resources import web
 MAX_UPLOAD_BYTES = 64 << 20
 
 _STYLE = [web("controls.css")]
+_TIP_STYLE = ":host { white-space: initial; max-width: 300px; }"
 _PLACING: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 0)}
 
 
@@ -179,7 +181,27 @@ class Handshake(_Component):
             self._drawn()
 
 
-class _Menu(pn.widgets.Select):
+class _PlainHelp(pn.widgets.Widget):
+    """Panel would load a Markdown parser to read the help."""
+
+    __abstract = True
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(words := params.get("description"), str):
+            tip = Tooltip(content=words, position="right", stylesheets=[_TIP_STYLE])
+            params = params | {"description": tip}
+        return super()._process_param_change(params)
+
+
+class _Button(_PlainHelp, pn.widgets.Button):
+    pass
+
+
+class _TextBox(_PlainHelp, pn.widgets.TextInput):
+    pass
+
+
+class _Menu(_PlainHelp, pn.widgets.Select):
     _debounce = 0  # as for sliders, so that changes arrive in the order they were made
 
     def _init_params(self) -> dict[str, Any]:
@@ -203,7 +225,7 @@ def control(owner: param.Parameterized, name: str, **options: Any) -> Any:
     if isinstance(parameter, param.Boolean):
         return _linked(Checkbox(help=parameter.doc or "", **options), owner, name)
     options = _PLACING | {"stylesheets": _STYLE} | options
-    kind = _Menu if isinstance(parameter, param.Selector) else pn.widgets.TextInput
+    kind = _Menu if isinstance(parameter, param.Selector) else _TextBox
     return kind.from_param(parameter, **options)
 
 
@@ -238,7 +260,7 @@ def _linked(widget: Any, owner: param.Parameterized, name: str) -> Any:
 
 
 def button(label: str, clicked: Callable[[], object], help: str = "") -> Any:
-    return pn.widgets.Button(
+    return _Button(
         label=label,
         on_click=lambda _: clicked(),
         description=help or None,

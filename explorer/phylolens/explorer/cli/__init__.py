@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from copy import copy
 from importlib import import_module
 from typing import Annotated
 
@@ -59,6 +60,18 @@ for _entry in EXPLORERS:
     import_module(f"..{_entry.key}.commands", __package__).register(app)
 
 
+def _narrowed_to(name: str) -> typer.Typer:
+    """Typer would first analyse every command's options, which takes a tenth of a short run."""
+    narrow = copy(app)
+    narrow.registered_groups = [it for it in app.registered_groups if it.name == name]
+    narrow.registered_commands = [
+        it
+        for it in app.registered_commands
+        if name == (it.name or getattr(it.callback, "__name__", None))
+    ]
+    return narrow if narrow.registered_groups or narrow.registered_commands else app
+
+
 def main() -> None:
     # Our own threads fill the cores, and BLAS's would spin against them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -67,7 +80,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     with collecting_notices() as notices:
         try:
-            app(prog_name="phylolens")
+            _narrowed_to("".join(sys.argv[1:2]))(prog_name="phylolens")
         except InputError as error:
             notices.clear()
             print(f"phylolens: {' '.join(str(error).splitlines())}", file=sys.stderr)
