@@ -3,6 +3,7 @@
 import errno
 import html
 import logging
+import warnings
 import webbrowser
 from collections.abc import Callable
 from functools import partial
@@ -80,7 +81,15 @@ def _open(entry: Entry, document: Any) -> None:
 
 def _worth_logging(record: logging.LogRecord) -> bool:
     """A tab that closes while it is being sent a picture is no fault."""
-    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+    closed = record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError)
+    return not (closed or "connection was closed" in str(record.msg))
+
+
+def _quieten_the_log() -> None:
+    for name in ("asyncio", "bokeh.server.views.ws"):
+        logging.getLogger(name).addFilter(_worth_logging)
+    # The first click on a control in a fold sends back its whole model, which Bokeh then ignores.
+    warnings.filterwarnings("ignore", "reference already known")
 
 
 def serve(
@@ -120,7 +129,7 @@ def serve(
     else:
         raise InputError(f"ports {DEFAULT_PORT} to {number} are all in use; choose one with --port")
     url = f"http://{address}:{server.port}/"
-    logging.getLogger("asyncio").addFilter(_worth_logging)
+    _quieten_the_log()
     server.start()
     started(url)
     if browser:
