@@ -109,7 +109,7 @@ def _coordinate_label(answer: Answer, index: int) -> str:
         answer.taxon_of(on.leaves[leaf])
         for leaf in np.flatnonzero(np.unravel_index(index, on.shape))
     ]
-    return f"{on.coordinate_name(index)}, the likeness of {' and '.join([*ends, 'root'][:2])}"
+    return f"{on.coordinate_name(index)}, likeness of {' and '.join([*ends, 'root'][:2])}"
 
 
 def tree_plot(answer: Answer) -> TreePlot:

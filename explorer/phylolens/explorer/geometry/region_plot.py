@@ -120,7 +120,7 @@ class RegionPlot(Plot):
 
     @property
     def key_columns(self) -> int:
-        return max(2, min(4, 72 // (max(map(len, self.key)) + 4)))
+        return max(2, min(4, 60 // (max(map(len, self.key)) + 4)))
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
