@@ -29,7 +29,7 @@ def read(content, reader=io.read_alignment):
         FASTA.replace("\n", "\r"),
         FASTA.encode("utf-16"),
         FASTA.replace("bird", "héron").encode("cp1252"),
-        gzip.compress(FASTA.encode()),
+        gzip.compress(FASTA.encode(), mtime=0),
         f"My kinases\n\n; note\n  > heron_kinase_1\n{A[:9]} {A[9:]}*\n"
         f"\n\ufeff>otter\n{B[:5]}\n{B[5:]}",
         f"# STOCKHOLM 1.0\n#=GF ID x\nheron_kinase_1 {A}\notter {B}\n#=GC RF xx\n//\n",
@@ -71,7 +71,7 @@ def test_strict_phylip_names_may_hold_spaces_and_touch_the_residues():
         ("CLUSTAL\n\na MKV\nb MK\nc MKV\n", "'b' has 2 columns"),
         ("3 2\na MK\nb MK\n", "3 rows of 2"),
         ("2 2\na MK\na MK\n", "two records are named 'a'"),
-        (gzip.compress(FASTA.encode())[:30], "gzip file is damaged"),
+        (gzip.compress(FASTA.encode(), mtime=0)[:30], "gzip file is damaged"),
     ],
 )
 def test_mistakes_name_their_cause(content, words):
