@@ -38,7 +38,7 @@ def test_any_name_survives_a_file(name, rooted):
         "(('Avia_alba':1.0E0, b : 1)[&a={1,2};]:[x]2,\r\n c:3)",
         "My tree\n# made in R (ape)\n\n" + CLEAN,
         CLEAN.encode("utf-16"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "#nexus\n[it's; fine]begin trees; translate 1 Avia_alba, 2 'b', 3 c;\n"
         "TREE * 'a=b' [&lnP=-1] = [&R] ((1:1,2:1):2,3:3);end;",
         "#NEXUS\nbegin taxa; taxlabels Avia_alba b c; end; begin trees; tree t=((1:1,b:1):2,3:3);",
