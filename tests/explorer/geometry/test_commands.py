@@ -87,3 +87,11 @@ def test_bad_input_ends_with_one_line(command, alignment, arguments, cause):
     words = [alignment if word == "FILE" else word for word in arguments.split()]
     status, out, err = command("groups", *words)
     assert (status, out, err.count("\n")) == (2, "", 1) and cause in err
+
+
+@pytest.mark.parametrize("tree", [None, "((1,2),(3,4));", "(1,2,3,4);"])
+def test_a_figure_of_four_taxa_has_the_quartets_only_if_they_were_compared(command, tmp_path, tree):
+    counts, figure = "90,5,6,20,7,3,2,9,8,2,3,7,22,6,5,80", tmp_path / "fit.svg"
+    given = ["--tree", tree] if tree else []
+    assert command("groups", "fit", counts, *given, "--figure", figure)[0] == 0
+    assert ("The three quartets" in figure.read_text()) == (tree is None)

@@ -65,7 +65,7 @@ def _draw(path: Path | None, job: "Job", answer: "Answer", device: str, *names: 
         if len(on.edges) < 2:
             raise InputError("a figure needs a tree with at least two edges")
         axes = pictures.default_axes(on), pictures.default_coordinates(on)
-        makers = pictures.makers(on, lambda: answer, *axes, "data", device)
+        makers = pictures.makers(on, lambda: answer, *axes, "data", device, bool(answer.quartets))
         terminal.write_figure(path, [makers[name]() for name in names or makers], job.stamp)
 
 

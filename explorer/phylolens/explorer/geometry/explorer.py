@@ -277,7 +277,7 @@ class GeometryExplorer(Explorer):
             return simplex.makers(point, (self.across, self.up), self.device, self.angles)
         question = self.question()
         axes, coordinates = (self.surface_x, self.surface_y), (self.slice_x, self.slice_y)
-        choices = axes, coordinates, self.through, self.device
+        choices = axes, coordinates, self.through, self.device, len(question.taxa) == 4
         return pictures.makers(question.on(), cache(question.answer), *choices)
 
     def downloads(self) -> Downloads:

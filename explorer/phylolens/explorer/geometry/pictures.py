@@ -170,8 +170,9 @@ def makers(
     coordinates: Sequence[str],
     through: str,
     device: str,
+    compared: bool,
 ) -> dict[str, Callable[[], Plot]]:
-    """The figures to export."""
+    """The figures to export. `compared` says whether the answer will hold the three quartets."""
     critical: Any = cache(lambda: answer().critical())
 
     def surface() -> Plot:
@@ -188,7 +189,7 @@ def makers(
         "slice": lambda: slice_plot(answer(), coordinates, through, device),
         "tree": tree,
     }
-    if len(on.leaves) == 4:
+    if compared:
         figures["quartets"] = lambda: quartet_plot(answer())
     if supports_homotopy(on):
         figures["critical points"] = lambda: critical_plot(critical())
