@@ -60,6 +60,11 @@ def whole_number(name: str, value: object, least: int = 0, most: int = 2**63) ->
     raise InputError(f"{name} must be a whole number {limits}, not {quoted(value)}")
 
 
+def length_range(lengths: tuple[int, int]) -> tuple[int, int]:
+    shortest = whole_number("the shortest length", lengths[0])
+    return shortest, whole_number("the longest length", lengths[1], shortest)
+
+
 def seeded(seed: Seed) -> "np.random.Generator":
     """A generator passes through, and None takes fresh entropy."""
     try:

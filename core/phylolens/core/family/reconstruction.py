@@ -66,6 +66,10 @@ class Ancestors:
         posterior[wanted[index]] = self.residue_posteriors(wanted)
         return posterior
 
+    def joint_posterior(self, node: int) -> Floats:
+        """(columns, residues): the chance that the node has the column, with that residue."""
+        return self.residue_posterior(node) * self.presence[node, :, None]
+
     def row(self, node: int, posterior: Floats) -> str:
         """One of `rows`, at no further cost to a caller who has the node's `residue_posterior`."""
         letters = np.array(list(self.model.alphabet.residues))[posterior.argmax(axis=1)]

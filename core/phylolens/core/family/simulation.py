@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Integers, Seed, seeded, whole_number
+from ..arrays import Integers, Seed, length_range, seeded
 from ..errors import InputError
 from ..mixdom import Model
 from ..mixdom.forward import MAX_LENGTH
@@ -46,7 +46,7 @@ def simulate(
     """Draw the root at equilibrium, with a length in the range `lengths`, and evolve it."""
     if not (tree.lengths[:-1] >= 0).all() or not all(tree.tip_names):
         raise InputError("to simulate on a tree, each tip needs a name and each branch a length")
-    whole_number("the longest length", lengths[1], whole_number("the shortest length", lengths[0]))
+    lengths = length_range(lengths)
     check_size(model, float(tree.lengths[:-1].sum()))
     if len(tree.tips) * max(lengths[0], min(model.mean_length, lengths[1])) > MAX_ALIGNMENT_CELLS:
         raise InputError(_TOO_LARGE)

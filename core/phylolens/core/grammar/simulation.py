@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Seed, seeded, whole_number
+from ..arrays import Floats, Seed, length_range, seeded, whole_number
 from ..errors import InputError
 from .model import Grammar, Language
 from .parses import Column, Nest, Parse, around, assembled
@@ -99,8 +99,7 @@ def simulate(
 ) -> list[Parse]:
     """Sequences or pairs with their true parses, given a number of columns within `lengths`."""
     count = whole_number("count", count, 1, MAX_DRAWS)
-    shortest = whole_number("the shortest length", lengths[0])
-    longest = whole_number("the longest length", lengths[1], shortest)
+    shortest, longest = length_range(lengths)
     deriver = _Deriver(language, seed)
     return [deriver.parse(shortest, longest) for _ in range(count)]
 

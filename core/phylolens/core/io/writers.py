@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..alphabet import looks_like_dna
 from ..errors import InputError, notify, quoted
+from ..tree.newick import in_quotes
 
 # Each format, and the file endings that ask for it. The first is the usual one.
 ALIGNMENT_FORMATS = {
@@ -103,7 +104,7 @@ def _nexus(rows: Mapping[str, str]) -> str:
     letters = "".join(rows.values()).replace("-", "")
     is_rna = "U" in letters and "T" not in letters
     kind = "protein" if not looks_like_dna(letters) else "rna" if is_rna else "dna"
-    names = [it if re.fullmatch(r"\w+", it) else "'" + it.replace("'", "''") + "'" for it in rows]
+    names = [it if re.fullmatch(r"\w+", it) else in_quotes(it) for it in rows]
     margin = max(map(len, names)) + 2
     lines = [
         "#NEXUS",

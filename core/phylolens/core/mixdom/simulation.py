@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Seed, seeded, whole_number
+from ..arrays import Floats, Integers, Seed, length_range, seeded
 from ..errors import InputError
 from ..pairwise import Alignment
 from ..tkf import evolve_links
@@ -106,8 +106,7 @@ def simulate(
 ) -> SimulatedPair:
     """Draw an ancestor at equilibrium, with a length in the range `lengths`, and evolve it."""
     time, random = checked_time(time), seeded(seed)
-    shortest = whole_number("the shortest length", lengths[0])
-    longest = whole_number("the longest length", lengths[1], shortest)
+    shortest, longest = length_range(lengths)
     check_size(model, time)
     process = Process(model, random)
     columns = [

@@ -22,6 +22,10 @@ _STRAY = {
 }
 
 
+def in_quotes(name: str) -> str:
+    return "'" + name.replace("'", "''") + "'"
+
+
 def unquote(label: str) -> str:
     if label[0] in "'\"":
         return label[1:-1].replace("''", "'").strip()
@@ -116,7 +120,7 @@ def format_newick(tree: Tree, comments: Mapping[int, str] | None = None) -> str:
         pieces.append("[&R] " if tree.rooted else "[&U] ")
     for node, (name, length) in enumerate(zip(tree.names, tree.lengths.tolist(), strict=True)):
         pieces.append(")" if tree.children[node] else ("," if node else "") + "(" * opened[node])
-        pieces.append("'" + name.replace("'", "''") + "'" if _NEEDS_QUOTES.search(name) else name)
+        pieces.append(in_quotes(name) if _NEEDS_QUOTES.search(name) else name)
         if comments and node in comments:
             pieces.append(f"[{comments[node]}]")
         if not math.isnan(length):

@@ -10,7 +10,7 @@ from phylolens.core.sse.files import to_document
 from phylolens.core.sse.model import describe
 
 from ..base import Downloads, Figures
-from ..plots import Captioned, Plot
+from ..plots import Plot
 from ..tables import surface_table
 from . import pictures, reports
 from .congruence import MAX_STATES
@@ -35,9 +35,8 @@ def figures(explorer: "DiversificationExplorer") -> Figures:
 
     def states() -> Plot:
         graph = pictures.state_graph(model, verdict)
-        found = f"Log-likelihood {reports.fixed(likelihood(), 6)}; {reports.character(model)}."
         lumping = " ".join(reports.lumping(model, verdict))
-        return Captioned(graph, f"{found} {lumping}. {pictures.graph_key(graph)}")
+        return pictures.captioned_graph(graph, model, likelihood(), lumping)
 
     makers: dict[str, Callable[[], Plot]] = {
         "tree": lambda: pictures.tree_plot(likelihood, likelihood.ancestral_states(), colouring),

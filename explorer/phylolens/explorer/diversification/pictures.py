@@ -146,21 +146,18 @@ def captioned_trio(trio: Trio, factor: float) -> list[Plot]:
     nudged, value = trio.nudged(factor)
     models = trio.likelihood.model, trio.reduction.model, nudged
     parts = zip(trio_graphs(trio, nudged), models, (*trio.values, value), strict=True)
-    return [
-        Captioned(
-            graph, f"Log-likelihood {fixed(found, 6)}; {character(model)}. {graph_key(graph)}"
-        )
-        for graph, model, found in parts
-    ]
+    return [captioned_graph(*part) for part in parts]
 
 
-def graph_key(graph: StateGraph) -> str:
+def captioned_graph(graph: StateGraph, model: sse.Model, value: float, *findings: str) -> Plot:
     at_splits = graph.dashed is not None and bool(graph.dashed.any())
-    return (
+    key = (
         "A state's colour is its trait, and a wider arrow is a faster change."
         + " Dotted arrows are changes at a split." * at_splits
         + " Shaded states are tested as one block." * bool(graph.groups)
     )
+    standing = f"Log-likelihood {fixed(value, 6)}; {character(model)}"
+    return Captioned(graph, ". ".join([standing, *findings, key]))
 
 
 def nudge_curve(trio: Trio, factor: float, value: float) -> Curves:

@@ -209,8 +209,7 @@ def ancestors(
         summary = reports.ancestor_summary(found) | {"method": used, "indels": marks.rows}
         terminal.print_json(summary | ({"rival": rival.summary} if rival else {}))
     else:
-        shares = found.residue_posterior(index) * found.presence[index, :, None]
-        facts = reports.ancestor_facts(found, index, shares) + marks.facts
+        facts = reports.ancestor_facts(found, index, found.joint_posterior(index)) + marks.facts
         terminal.print_facts(facts + (rival.facts if rival else []))
 
 

@@ -31,7 +31,7 @@ def ancestor_of(ancestors: family.Ancestors, name: str = "") -> Ancestor:
     node = ancestors.family.node(name) if name else ancestors.tree.root
     if name and not ancestors.tree.child_counts[node]:
         raise InputError(f"{quoted(name)} is a tip, not an ancestor")
-    shares = ancestors.residue_posterior(node) * ancestors.presence[node, :, None]
+    shares = ancestors.joint_posterior(node)
     logo = Logo(shares, ancestors.model.alphabet.residues, bits=False)
     return Ancestor(node, logo, ancestors.row(node, shares))
 

@@ -111,7 +111,7 @@ def doubt_long_root(ancestors: family.Ancestors, method: str) -> None:
 
 
 def ancestor_facts(ancestors: family.Ancestors, node: int, shares: np.ndarray) -> list[list[str]]:
-    """`shares` are the chances that the node has each column with each residue."""
+    """`shares` is the node's `joint_posterior`."""
     best = shares[ancestors.present[node]].max(axis=1)
     note = f"{len(best):,} residues, {best.mean():.0%} expected right" if len(best) else "empty"
     summed = not np.isnan(ancestors.bound)

@@ -41,11 +41,6 @@ class Curves(Plot):
         return [curve._replace(colour=curve.colour or colour) for curve, colour in pairs]
 
     @property
-    def has_whole_x(self) -> bool:
-        """Whether x counts something, so that no tick belongs between whole numbers."""
-        return all(np.asarray(curve.x).dtype.kind == "i" for curve in self.curves)
-
-    @property
     def inches(self) -> float:
         return 3.2
 
@@ -59,8 +54,6 @@ class Curves(Plot):
             axes.plot(curve.x, curve.y, look, color=curve.colour, label=curve.label, ms=4)
         axes.set(xlabel=self.x_label, ylabel=self.y_label)
         axes.set(xscale="log" if self.log_x else "linear", yscale="log" if self.log_y else "linear")
-        if self.has_whole_x and not self.log_x:
-            axes.locator_params("x", integer=True, min_n_ticks=1)
         for axis, log in ((axes.xaxis, self.log_x), (axes.yaxis, self.log_y)):
             if log:  # the usual labels are TeX, which is off
                 low, high = sorted(axis.get_view_interval())
@@ -113,8 +106,6 @@ class CurvesView(View):
         self.legend.ncols = 4 if len({curve.label for curve in plot.curves}) > 5 else "auto"
         if plot.log_x:
             _set_log_ticks(self.root.xaxis[0], [curve.x for curve in plot.curves])
-        else:
-            self.root.xaxis.ticker.min_interval = float(plot.has_whole_x)
         if plot.log_y:
             _set_log_ticks(self.root.yaxis[0], [curve.y for curve in plot.curves])
         set_label(self.root.xaxis[0], plot.x_label)
